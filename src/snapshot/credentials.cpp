@@ -1,0 +1,132 @@
+#include "snapshot/credentials.h"
+
+#include <re2/re2.h>
+
+#include "base/text.h"
+
+namespace whygpu {
+namespace {
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kSpaces = " \t\r\n";
+
+/// Logs hold any bytes, and in UTF-8 mode one that is not valid would end a password.
+class BytePattern : public RE2 {
+ public:
+  explicit BytePattern(const std::string& pattern) : RE2(pattern, RE2::Latin1) {}
+
+  bool starts(std::string_view text) const {
+    return Match({text.data(), text.size()}, 0, text.size(), ANCHOR_START, nullptr, 0);
+  }
+};
+
+/// What tells a host from the "v1.2" or "main" that follows the @ in the address of a repository.
+const std::string kHostPattern = R"((?:(?:[\w-]+\.)+[A-Za-z]{2,}|\d+\.\d+\.\d+\.\d+|[\w-]+:\d+|\[[\w:]+\]))";
+
+/// Where the login ends in what follows "://": at an @, which may also be in the password or in the path.
+std::size_t end_of_login(std::string_view address) {
+  static const BytePattern host(kHostPattern + R"((?:$|[^\w.-]|\.$))");
+  static const BytePattern host_and_path(R"((?:(?:[\w-]+\.)+[\w-]+|localhost)[/?#])");
+  std::size_t end = kNowhere;
+  for (std::size_t from = 0, at = address.find('@'); at != kNowhere; from = at + 1, at = address.find('@', from)) {
+    const bool in_path = end + 1 != from || host_and_path.starts(address.substr(from, at - from));
+    if (!in_path || host.starts(address.substr(at + 1))) {
+      end = at;
+    }
+  }
+  return end;
+}
+
+/// `rest` follows one "://", and ends before the next.
+void append_without_login(std::string& result, std::string_view rest) {
+  static const BytePattern name_and_password(R"([^\s/\[:]+:\d*[^\s\d/?#:;,.'"`)\]>\\])");
+  const std::string_view address = rest.substr(0, rest.find_first_of(kSpaces));
+  // file:///home/ann@corp.example has no host, and so no login.
+  std::size_t end = address.starts_with('/') ? kNowhere : end_of_login(address);
+  if (end == kNowhere && name_and_password.starts(address)) {
+    // That is no port. The password holds a space, or the line was cut in it.
+    const std::size_t at = rest.substr(0, rest.find('\n')).find('@');
+    end = at == kNowhere ? address.size() : at;
+  }
+  result.append(end == kNowhere ? "" : "LOGIN").append(rest.substr(end == kNowhere ? 0 : end));
+}
+
+std::string without_logins(std::string_view text) {
+  // As it is written, and as some programs write it in JSON.
+  static const BytePattern after_scheme(R"((://|:\\/\\/))");
+  std::string result;
+  re2::StringPiece rest(text.data(), text.size());
+  re2::StringPiece mark;
+  for (std::size_t done = 0; done < text.size();) {
+    const bool found = RE2::FindAndConsume(&rest, after_scheme, &mark);
+    const std::size_t end = found ? static_cast<std::size_t>(mark.data() - text.data()) : text.size();
+    const std::size_t next = found ? end + mark.size() : end;
+    if (done == 0) {
+      result.append(text.substr(0, end));
+    } else {
+      append_without_login(result, text.substr(done, end - done));
+    }
+    result.append(text.substr(end, next - end));
+    done = next;
+  }
+  return result;
+}
+
+/// Some indexes take the token as a folder: conda's after /t/, and others' as a long run of mixed letters and digits.
+std::string without_path_tokens(std::string_view address) {
+  static const BytePattern long_run(R"([\w-]*[A-Za-z0-9]{16}[\w-]*$)");
+  static const BytePattern mixed_case(R"(.*(?:[A-Z].*\d|\d.*[A-Z]|[A-Z]{2}))");
+  static const BytePattern forum(R"((?:discuss|forums)\.)");
+  Strings pieces = split(address, "/");
+  bool in_address = true;
+  for (std::size_t at = 1; at < pieces.size(); ++at) {
+    // A colon is followed by another address, or by the next entry of a list of folders.
+    in_address = pieces[at - 1].ends_with(':') ? pieces[at].empty() : in_address;
+    const std::size_t end = std::min(pieces[at].find_first_of("?#:;,'\"`)]>\\"), pieces[at].size());
+    const std::string_view name = std::string_view(pieces[at]).substr(0, end);
+    const bool after_t = at > 1 && (pieces[at - 1] == "t" || pieces[at - 1] == "t\\") && !forum.starts(address);
+    if (in_address && !name.empty() && (after_t || (long_run.starts(name) && mixed_case.starts(name)))) {
+      pieces[at].replace(0, end, "TOKEN");
+    }
+  }
+  return join(pieces, "/");
+}
+
+std::string without_tokens_in_paths(std::string_view text) {
+  // urllib3 names the host first, and then "url: /path".
+  static const BytePattern address(R"((?:://|:\\/\\/)([^\s/]\S*)|\burl: (/\S*))");
+  std::string result;
+  std::size_t done = 0;
+  re2::StringPiece rest(text.data(), text.size());
+  for (re2::StringPiece whole, path; RE2::FindAndConsume(&rest, address, &whole, &path);) {
+    const re2::StringPiece found = whole.empty() ? path : whole;
+    const auto start = static_cast<std::size_t>(found.data() - text.data());
+    result.append(text.substr(done, start - done)).append(without_path_tokens(text.substr(start, found.size())));
+    done = start + found.size();
+  }
+  return result.append(text.substr(done));
+}
+
+}  // namespace
+
+std::string without_credentials(std::string_view text) {
+  if (text.find_first_of(":?%") == kNowhere) {
+    return std::string(text);
+  }
+  // A proxy is often named without a scheme.
+  static const BytePattern bare_login(R"((^|[\s='"(,])[\w.%+-]+:[^\s/\\:][^\s]*@()" + kHostPattern +
+                                      R"((?:$|[^\w.-])))");
+  static const BytePattern escaped_login(R"((?i)(%3A%2F%2F)\S*(%40|@))");
+  // It ends before a closing mark, and before the next entry of a list of folders.
+  const std::string value = R"((?:[:;,.)\]]*[^\s'"`<>:;,.)\]/]|[,.)\]]*/|://)+)";
+  static const BytePattern query(R"((://[^\s?]*\?|\?[\w.%-]+=))" + value);
+  static const BytePattern fragment(R"((?i)(://[^\s#]*#[\w=&-]*(?:token|key|secret|password)=))" + value);
+  std::string result = without_tokens_in_paths(without_logins(text));
+  RE2::GlobalReplace(&result, bare_login, R"(\1LOGIN@\2)");
+  RE2::GlobalReplace(&result, escaped_login, R"(\1LOGIN\2)");
+  RE2::GlobalReplace(&result, query, R"(\1TOKEN)");
+  RE2::GlobalReplace(&result, fragment, R"(\1TOKEN)");
+  return result;
+}
+
+}  // namespace whygpu

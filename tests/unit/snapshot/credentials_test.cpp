@@ -1,0 +1,58 @@
+#include "snapshot/credentials.h"
+
+#include <gtest/gtest.h>
+
+namespace whygpu {
+namespace {
+
+TEST(Credentials, AreHiddenInEveryFormOfAddress) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"from https://ann:pw@corp.example/x failed", "from https://LOGIN@corp.example/x failed"},
+      {"https://ann:p@ss@corp.example/x", "https://LOGIN@corp.example/x"},
+      {"https://ann:pa/ss@corp.example/x", "https://LOGIN@corp.example/x"},
+      {"https://ann.lee:12/s?s#@corp/x", "https://LOGIN@corp/x"},
+      {"https://ann:two words@corp.example/x", "https://LOGIN@corp.example/x"},
+      {"https://ann:cut-sho", "https://LOGIN"},
+      {"https://ann:\xff\xfe@corp.example", "https://LOGIN@corp.example"},
+      {"https://ghp_abc@github.com/a/b", "https://LOGIN@github.com/a/b"},
+      {"https://ab/cd+e==@corp.example/", "https://LOGIN@corp.example/"},
+      {"git+ssh://ann:pw@github.com/a/b.git@v1.2", "git+ssh://LOGIN@github.com/a/b.git@v1.2"},
+      {"--dump=s3://key:pw@bucket/x,gs://k:p@b", "--dump=s3://LOGIN@bucket/x,gs://LOGIN@b"},
+      {R"("https:\/\/ann:pw@corp.example\/x")", R"("https:\/\/LOGIN@corp.example\/x")"},
+      {"to https%3A%2F%2Fann%3Apw%40corp.example", "to https%3A%2F%2FLOGIN%40corp.example"},
+      {"proxy=ann:p@w@proxy:3128 next", "proxy=LOGIN@proxy:3128 next"},
+      {"(https://corp.example/x.whl?X-Sig=a/b%3D&e=1).", "(https://corp.example/x.whl?TOKEN)."},
+      {"'https://corp.example/?abc'", "'https://corp.example/?TOKEN'"},
+      {"with url: /t/ab-12/x?key=abc (Caused", "with url: /t/TOKEN/x?key=TOKEN (Caused"},
+      {"https://corp.example/#access_token=abc", "https://corp.example/#access_token=TOKEN"},
+      {"https://conda.anaconda.org/t/ab-12/main", "https://conda.anaconda.org/t/TOKEN/main"},
+      {"https://dl.example/aB3dE6gH9jK2mN5p/simple", "https://dl.example/TOKEN/simple"},
+      {"/a:https://h.example/t/x?k=v:/t/lib:http://h/t/y",
+       "/a:https://h.example/t/TOKEN?TOKEN:/t/lib:http://h/t/TOKEN"},
+  };
+  for (const auto& [text, hidden] : cases) {
+    EXPECT_EQ(without_credentials(text), hidden);
+    EXPECT_EQ(without_credentials(hidden), hidden);
+  }
+}
+
+TEST(Credentials, OtherTextIsLeftAlone) {
+  for (const std::string text : {
+           "",
+           "pip install torch==2.4.1+cu121 --index-url https://download.pytorch.org/whl/cu121",
+           "git+https://github.com/NVIDIA/DeepLearningExamples@main",
+           "x @ https://corp.example:8443/x.whl#sha256=0123456789abcdef0123456789abcdef",
+           "http://localhost:8888, ask ann@corp.example",
+           "http://[::1]:8888/",
+           "file:///data/ann@corp.example/t/x",
+           "https://discuss.pytorch.org/t/no-gpu/123",
+           "LD_LIBRARY_PATH=/usr/lib:/data/ann@corp.example/t/lib",
+           R"(\\?\C:\t\x;C:\ann@corp.example)",
+           "symbol:cublasCreate@libcublas.so.12 Is it there?",
+       }) {
+    EXPECT_EQ(without_credentials(text), text);
+  }
+}
+
+}  // namespace
+}  // namespace whygpu
