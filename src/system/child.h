@@ -1,7 +1,9 @@
 // Runs other programs on this machine.
 #pragma once
 
+#include <functional>
 #include <string>
+#include <utility>
 
 #include "base/text.h"
 #include "system/process.h"
@@ -11,7 +13,9 @@ namespace whygpu {
 struct ChildRequest {
   enum class Streams {
     captured,  ///< No input. Both of its outputs are kept, and not shown.
-    shown,     ///< No input. Both go to this program's standard error.
+    /// No input. Both are kept, and go to this program's standard error a line at a time. The child never notices
+    /// if that is closed.
+    shown,
     /// It stands in for this program: it has its streams, and gets its signals. Standard error is also kept.
     passed_through,
   };
@@ -20,7 +24,39 @@ struct ChildRequest {
   Strings arguments;    ///< With the program's name first.
   Variables variables;
   Streams streams = Streams::captured;
-  int seconds_allowed = 0;  ///< Zero for no limit.
+  int seconds_allowed = 0;     ///< Zero for no limit.
+  std::string working_folder;  ///< Empty for this program's.
+  /// With `shown`: what to show and keep in place of a line. The \n or \r that ends the line is not part of either.
+  std::function<std::string(std::string_view)> filter;
+};
+
+/// Holds a child's output back until a line is whole, so that a filter never sees a secret cut in two.
+class WholeLines {
+ public:
+  explicit WholeLines(std::function<std::string(std::string_view)> filter) : filter_(std::move(filter)) {}
+
+  /// The lines that `more` completes, filtered.
+  std::string add(std::string_view more) {
+    std::string lines;
+    for (const char letter : more) {
+      if (letter == '\n' || letter == '\r') {
+        lines += rest() + letter;
+      } else {
+        line_ += letter;
+      }
+    }
+    return lines;
+  }
+
+  /// The line that has no end yet, filtered.
+  std::string rest() {
+    const std::string line = std::exchange(line_, {});
+    return filter_ && !line.empty() ? filter_(line) : line;
+  }
+
+ private:
+  std::function<std::string(std::string_view)> filter_;
+  std::string line_;
 };
 
 struct ChildResult {
@@ -47,6 +83,9 @@ ChildResult run_child(const ChildRequest& request);
 
 /// Ends this program by the signal that killed the child, if one did, so that a shell sees what it would have seen.
 void die_like(const ChildResult& result);
+
+/// From now on, a write to a closed standard stream or pipe only fails. Children do not inherit this.
+void survive_closed_pipes();
 
 /// Whether someone can be asked a question.
 bool input_is_terminal();

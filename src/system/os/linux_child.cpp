@@ -30,6 +30,15 @@ struct ChildChannel {
   Descriptor childs;
 };
 
+/// Otherwise the next file to be opened takes a closed stream's number, and gets what is written to that stream.
+void occupy_standard_descriptors() {
+  for (int number = 0; number <= STDERR_FILENO; ++number) {
+    if (fcntl(number, F_GETFD) < 0) {
+      open("/dev/null", O_RDONLY | O_CLOEXEC);
+    }
+  }
+}
+
 ChildChannel pipe_channel() {
   std::array<int, 2> ends{-1, -1};
   return pipe2(ends.data(), O_CLOEXEC) == 0 ? ChildChannel{Descriptor(ends[0]), Descriptor(ends[1])} : ChildChannel();
@@ -85,9 +94,10 @@ std::vector<char*> exec_list(Strings& texts) {
 class LinuxChild {
  public:
   explicit LinuxChild(const ChildRequest& request)
-      : request_(request),
-        stands_in_(request.streams == Streams::passed_through),
-        channel_(stands_in_ && isatty(STDERR_FILENO) != 0 ? terminal_channel() : pipe_channel()) {
+      : request_(request), stands_in_(request.streams == Streams::passed_through), lines_(request.filter) {
+    occupy_standard_descriptors();
+    const bool drawn = request.streams != Streams::captured && isatty(STDERR_FILENO) != 0;
+    channel_ = drawn ? terminal_channel() : pipe_channel();
     sigset_t watched;
     sigemptyset(&watched);
     for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGPIPE}) {
@@ -123,7 +133,9 @@ class LinuxChild {
     if (pid_ == 0) {
       prepare_child();
       // Unlike execve, it gives a script without a "#!" line to the shell.
-      execvpe(request_.program.c_str(), exec_list(arguments).data(), exec_list(assignments).data());
+      if (request_.working_folder.empty() || chdir(request_.working_folder.c_str()) == 0) {
+        execvpe(request_.program.c_str(), exec_list(arguments).data(), exec_list(assignments).data());
+      }
       error = errno;
       _exit(write(failure.childs.number(), &error, sizeof error) < 0 ? 1 : 0);
     }
@@ -138,9 +150,7 @@ class LinuxChild {
   void prepare_child() const {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr);
-    if (request_.streams != Streams::shown) {
-      dup2(channel_.childs.number(), STDERR_FILENO);
-    }
+    dup2(channel_.childs.number(), STDERR_FILENO);
     if (!stands_in_) {
       dup2(STDERR_FILENO, STDOUT_FILENO);
       dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -172,9 +182,15 @@ class LinuxChild {
     // A process that it left running may write for ever, so only what a full pipe can hold is still taken.
     for (int blocks = 0; blocks < 32 && take_output(); ++blocks) {
     }
+    show(lines_.rest());
     pass_signals_on(false);
     result_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     result_.status = result_.signal != 0 ? 128 + result_.signal : WEXITSTATUS(status);
+  }
+
+  void show(const std::string& lines) {
+    result_.keep(lines);
+    std::fwrite(lines.data(), 1, lines.size(), stderr);
   }
 
   bool take_output() {
@@ -187,6 +203,10 @@ class LinuxChild {
       return false;
     }
     const std::string_view text(block.data(), static_cast<std::size_t>(size));
+    if (request_.streams == Streams::shown) {
+      show(lines_.add(text));
+      return true;
+    }
     result_.keep(text);
     if (stands_in_ && std::fwrite(text.data(), 1, text.size(), stderr) != text.size() && errno == EPIPE) {
       channel_.ours = Descriptor();  // Its reader has gone, which the child must find out too.
@@ -209,6 +229,7 @@ class LinuxChild {
 
   const ChildRequest& request_;
   bool stands_in_;
+  WholeLines lines_;
   ChildChannel channel_;
   sigset_t earlier_mask_{};
   Descriptor signals_;
@@ -226,6 +247,14 @@ void die_like(const ChildResult& result) {
     setrlimit(RLIMIT_CORE, &no_core_file);
     std::signal(result.signal, SIG_DFL);
     std::raise(result.signal);
+  }
+}
+
+void survive_closed_pipes() {
+  occupy_standard_descriptors();
+  // Unlike SIG_IGN, a handler does not pass to a program that this one starts.
+  if (std::signal(SIGPIPE, [](int /*signal*/) {}) == SIG_IGN) {
+    std::signal(SIGPIPE, SIG_IGN);
   }
 }
 

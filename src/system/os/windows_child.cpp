@@ -1,5 +1,6 @@
 #include <array>
 #include <chrono>
+#include <iostream>
 
 #include "base/path.h"
 #include "system/child.h"
@@ -91,7 +92,12 @@ std::wstring decode_output(std::string_view bytes) {
   return widen(bytes, static_cast<unsigned>(to_integer(code_page.or_empty()).value_or(CP_UTF8)));
 }
 
-bool take_waiting_output(HANDLE pipe, bool pass_on, ChildResult& result) {
+void show_lines(const std::string& lines, ChildResult& result) {
+  result.keep(lines);
+  std::cerr << lines;
+}
+
+bool take_waiting_output(HANDLE pipe, Streams streams, WholeLines& lines, ChildResult& result) {
   DWORD size = 0;
   if (PeekNamedPipe(pipe, nullptr, 0, nullptr, &size, nullptr) == 0 || size == 0) {
     return false;
@@ -101,6 +107,11 @@ bool take_waiting_output(HANDLE pipe, bool pass_on, ChildResult& result) {
     return false;
   }
   bytes.resize(size);
+  if (streams == Streams::shown) {
+    show_lines(lines.add(bytes), result);
+    return true;
+  }
+  const bool pass_on = streams == Streams::passed_through;
   const std::wstring text = decode_output(bytes);
   result.keep(narrow(text));
   HANDLE errors = GetStdHandle(STD_ERROR_HANDLE);
@@ -121,7 +132,7 @@ Handle start_in_job(const ChildRequest& request, HANDLE job, HANDLE pipe, std::s
   const bool stands_in = request.streams == Streams::passed_through;
   const Handle nothing = own(CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ, nullptr, OPEN_EXISTING, 0, nullptr));
   const Handle input = inheritable_copy(stands_in ? GetStdHandle(STD_INPUT_HANDLE) : nothing.get());
-  const Handle errors = inheritable_copy(request.streams == Streams::shown ? GetStdHandle(STD_ERROR_HANDLE) : pipe);
+  const Handle errors = inheritable_copy(pipe);
   const Handle output = inheritable_copy(stands_in ? GetStdHandle(STD_OUTPUT_HANDLE) : errors.get());
   STARTUPINFOW start{};
   start.cb = sizeof start;
@@ -133,9 +144,10 @@ Handle start_in_job(const ChildRequest& request, HANDLE job, HANDLE pipe, std::s
   Variables variables = request.variables;
   std::wstring line = widen(line_to_start(request, variables));
   std::wstring block = variable_block(variables);
+  const std::wstring folder = widen(request.working_folder);
   PROCESS_INFORMATION started{};
   if (CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT,
-                     block.data(), nullptr, &start, &started) == 0) {
+                     block.data(), folder.empty() ? nullptr : folder.c_str(), &start, &started) == 0) {
     error = error_text(GetLastError());
     return nullptr;
   }
@@ -171,15 +183,21 @@ ChildResult run_child(const ChildRequest& request) {
   SetConsoleCtrlHandler(leave_interrupt_to_child, TRUE);
   const auto deadline = Clock::now() + std::chrono::seconds(request.seconds_allowed);
   auto next_look = Clock::now();
+  WholeLines lines([&request](std::string_view bytes) {
+    const std::string line = narrow(decode_output(bytes));
+    return request.filter ? request.filter(line) : line;
+  });
   while (!result.timed_out &&
-         WaitForSingleObject(child.get(), take_waiting_output(reading, stands_in, result) ? 0 : 10) == WAIT_TIMEOUT) {
+         WaitForSingleObject(child.get(), take_waiting_output(reading, request.streams, lines, result) ? 0 : 10) ==
+             WAIT_TIMEOUT) {
     result.timed_out = request.seconds_allowed > 0 && Clock::now() > deadline;
     if (stands_in && !result.opened_gpu && Clock::now() >= next_look) {
       result.opened_gpu = job_has_driver_loaded(job.get());
       next_look = Clock::now() + kWatchInterval;
     }
   }
-  take_waiting_output(reading, stands_in, result);
+  take_waiting_output(reading, request.streams, lines, result);
+  show_lines(lines.rest(), result);
   SetConsoleCtrlHandler(leave_interrupt_to_child, FALSE);
   if (stands_in) {
     set_job_limits(job.get(), 0);  // What the user's command has left running is its own affair.
@@ -191,6 +209,9 @@ ChildResult run_child(const ChildRequest& request) {
 }
 
 void die_like(const ChildResult& /*result*/) {}
+
+// Here such a write only ever fails.
+void survive_closed_pipes() {}
 
 bool input_is_terminal() { return is_console(STD_INPUT_HANDLE); }
 
