@@ -2,10 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <random>
 #include <stdexcept>
 #include <string>
@@ -33,19 +35,28 @@ bool parse(std::string_view text, Number& number) {
   return error == std::errc() && end == text.data() + text.size() && std::isfinite(static_cast<double>(number));
 }
 
-/// Splits at the first kind of separator that the line has, so that "3,5" among tabs is one bad field, not two.
-inline std::vector<std::string_view> fields_of(std::string_view line) {
-  const auto trim = [](std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \r\""), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t\r\"") + 1);
-  };
-  line = trim(line);
+/// The first of tab, semicolon, comma and space that the line has, so that "3,5" among tabs is one bad field, not two.
+inline char separator_of(std::string_view line) {
   const std::string_view separators = "\t;, ";
-  const char separator = *std::find_first_of(separators.begin(), separators.end() - 1, line.begin(), line.end());
-  std::vector<std::string_view> fields;
-  for (std::size_t end = 0; end != std::string_view::npos; line = trim(line.substr(end + 1))) {
-    end = line.find(separator);
-    fields.push_back(trim(line.substr(0, end)));
+  line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
+  return *std::find_first_of(separators.begin(), separators.end() - 1, line.begin(), line.end());
+}
+
+/// A separator between quotation marks, as in a film's title, separates nothing.
+inline std::vector<std::string> fields_of(std::string_view line, char separator) {
+  std::vector<std::string> fields(1);
+  bool quoted = false;
+  for (const char letter : line) {
+    if (letter == '"') {
+      quoted = !quoted;
+    } else if (letter == separator && !quoted && (letter != ' ' || !fields.back().empty())) {
+      fields.emplace_back();
+    } else if (letter != ' ' || !fields.back().empty()) {
+      fields.back() += letter;
+    }
+  }
+  for (std::string& field : fields) {
+    field.erase(field.find_last_not_of(" \t\r") + 1);
   }
   while (!fields.empty() && fields.back().empty()) {
     fields.pop_back();
@@ -53,13 +64,52 @@ inline std::vector<std::string_view> fields_of(std::string_view line) {
   return fields;
 }
 
-/// "userId,movieId,rating", however it is spelled, but only in that order.
-inline bool is_header(const std::vector<std::string_view>& fields) {
-  const auto starts = [&fields](std::size_t at, std::string_view word) {
-    return fields[at].size() >= word.size() && std::equal(word.begin(), word.end(), fields[at].begin(),
-                                                          [](char one, char other) { return one == (other | ' '); });
+/// Where the fields are in a row. Without a header they are as in u.data.
+struct Columns {
+  std::size_t user = 0;
+  std::size_t item = 1;
+  std::size_t rating = 2;
+  std::size_t most = 4;  ///< One more would be a decimal comma.
+  std::string expected = "a user's number, an item's number, a rating such as 3.5, and at most a time";
+};
+
+/// A row of ratings has numbers, even a faulty one.
+inline bool is_header(const std::vector<std::string>& fields) {
+  double number = 0;
+  return std::ranges::none_of(fields, [&number](std::string_view field) { return parse(field, number); });
+}
+
+/// "movieid" for "movieId", "Movie ID" and "movie_id".
+inline std::string plain_name(std::string_view heading) {
+  std::string name;
+  for (const char letter : heading) {
+    if (letter != ' ' && letter != '_' && letter != '-') {
+      name += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    }
+  }
+  return name;
+}
+
+/// Throws, after `place`, which columns the header lacks or has twice.
+inline Columns columns_of(const std::vector<std::string>& header, const std::string& place) {
+  std::string faults;
+  const auto find = [&](const std::string& usual, const std::vector<std::string>& names) {
+    const auto is_it = [&names](std::string_view heading) {
+      return std::ranges::count(names, plain_name(heading)) > 0;
+    };
+    if (const auto count = std::ranges::count_if(header, is_it); count != 1) {
+      faults +=
+          (faults.empty() ? "" : ", and ") + std::string(count == 0 ? "no " : "more than one ") + usual + " column";
+    }
+    return static_cast<std::size_t>(std::ranges::find_if(header, is_it) - header.begin());
   };
-  return fields.size() >= 3 && starts(0, "user") && starts(2, "rating");
+  Columns columns{find("userId", {"userid", "user"}), find("movieId", {"movieid", "movie", "itemid", "item"}),
+                  find("rating", {"rating", "ratings"}), header.size(),
+                  "the header's columns, with whole numbers for the user and the item and a rating such as 3.5"};
+  if (!faults.empty()) {
+    throw std::runtime_error(place + "the header has " + faults);
+  }
+  return columns;
 }
 
 /// Holds out a tenth, the same one on every system: std::shuffle's order is not specified.
@@ -88,31 +138,34 @@ inline Ratings read_ratings(const std::string& path) {
   std::map<long long, int> users;
   std::map<long long, int> items;
   std::map<std::pair<int, int>, int> line_of_pair;
-  std::size_t columns = 4;  // One more would be a decimal comma.
+  Columns columns;
+  std::optional<char> separator;  // The header's, since a title may hold another.
   std::string line;
   for (int number = 1; read_line(file, line); ++number) {
-    const auto fields = fields_of(std::string_view(line).substr(line.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-    const auto bad_row = [&](const std::string& why) {
-      return std::runtime_error(path + ", line " + std::to_string(number) + ": " + why);
-    };
+    line.erase(0, line.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    const auto fields = fields_of(line, separator.value_or(separator_of(line)));
+    const auto place = [&] { return path + ", line " + std::to_string(number) + ": "; };
     if (fields.empty()) {
       continue;
     }
     if (ratings.train.empty() && is_header(fields)) {
-      columns = fields.size();
+      columns = columns_of(fields, place());
+      separator = separator_of(line);
       continue;
     }
     long long user = 0;
     long long item = 0;
     double value = 0;
-    if (fields.size() < 3 || fields.size() > columns || !parse(fields[0], user) || !parse(fields[1], item) ||
-        !parse(fields[2], value)) {
-      throw bad_row("expected a user's number, an item's number, a rating such as 3.5, and at most a time");
+    if (fields.size() <= std::max({columns.user, columns.item, columns.rating}) || fields.size() > columns.most ||
+        !parse(fields[columns.user], user) || !parse(fields[columns.item], item) ||
+        !parse(fields[columns.rating], value)) {
+      throw std::runtime_error(place() + "expected " + columns.expected);
     }
     const Rating rating{users.emplace(user, static_cast<int>(users.size())).first->second,
                         items.emplace(item, static_cast<int>(items.size())).first->second, value};
     if (const auto [earlier, is_new] = line_of_pair.emplace(std::pair(rating.user, rating.item), number); !is_new) {
-      throw bad_row("this user has rated this item before, in line " + std::to_string(earlier->second));
+      throw std::runtime_error(place() + "this user has rated this item before, in line " +
+                               std::to_string(earlier->second));
     }
     ratings.train.push_back(rating);
   }

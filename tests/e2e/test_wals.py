@@ -85,8 +85,29 @@ class Wals(unittest.TestCase):
                 self.assertEqual(done.returncode, 1)
                 self.assertIn("ratings, line 5: ", done.stderr)
 
-    def test_columns_in_another_order_are_refused(self):
-        self.assertIn("line 1: expected a user's", self.wals("userId\trating\tmovieId\n" + self.clean).stderr)
+    def test_columns_are_read_by_their_headers(self):
+        expected = self.errors(self.wals(self.clean, "--device", "cpu"))
+        for header, row in [
+            ("userId,timestamp,rating,movieId", "{user},{line},{rating},{item}"),
+            ("Rating;Item ID;user_age;user_id", "{rating};{item};30;{user}"),
+            (",movie,title,user,rating", '{line},{item},"Matrix, The",{user},{rating}'),
+            ("note\tuser\titem\trating", "\t{user}\t{item}\t{rating}"),
+        ]:
+            rows = [
+                row.format(line=line, user=user, item=item, rating=rating)
+                for line, (user, item, rating) in enumerate(low_rank_ratings())
+            ]
+            self.assertEqual(self.errors(self.wals("\n".join([header, *rows]), "--device", "cpu")), expected, header)
+
+    def test_it_says_which_columns_it_lacks(self):
+        for header, fault in [
+            ("userId,timestamp,rating", "no movieId column"),
+            ("movieId,title,genres", "no userId column, and no rating column"),
+            ("user,item,movie,rating", "more than one movieId column"),
+        ]:
+            done = self.wals(f"{header}\n{self.clean}")
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(f"line 1: the header has {fault}\n", done.stderr)
 
     def test_bad_usage_is_explained(self):
         for text, words, expected in [
