@@ -341,7 +341,8 @@ int run_other_program(const Strings& words, CLI::App& app, Arguments& arguments)
   if (arguments.run.command.empty()) {
     throw InputError(InputError::Kind::usage, "name a command, as in: whygpu run -- python train.py");
   }
-  return run_program(*open_system(), arguments.run, {std::cerr, false, Style(terminal_wants_colour())});
+  return run_program(*open_system(), arguments.run,
+                     {std::cerr, false, Style(terminal_wants_colour(StandardStream::errors))});
 }
 
 int run(const Strings& words) {

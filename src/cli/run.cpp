@@ -1,12 +1,12 @@
-#include <filesystem>
-#include <fstream>
 #include <iostream>
+#include <new>
 
 #include <nlohmann/json.hpp>
 
 #include "base/input_error.h"
 #include "base/path.h"
 #include "cli/commands.h"
+#include "cli/run_report.h"
 #include "inspect/inspect.h"
 #include "inspect/machine.h"
 #include "inspect/subject.h"
@@ -18,8 +18,7 @@
 namespace whygpu {
 namespace {
 
-// As env and timeout have them.
-constexpr int kExitCannotStart = 126;
+// As env and timeout have it.
 constexpr int kExitNoSuchCommand = 127;
 
 std::optional<std::string> program_to_run(System& system, const Process& process, const std::string& word) {
@@ -82,50 +81,72 @@ Diagnosis diagnose_run(System& system, Facts& facts, const ChildResult& result) 
   return diagnosis;
 }
 
+/// Null if that fails, since the command can run without it.
 std::unique_ptr<LaunchVariables> prepare_launch(System& system, const std::string& program, const RunRequest& request) {
   try {
     return std::make_unique<LaunchVariables>(system, inspect_command(system, program, request.command, request.python));
-  } catch (const std::system_error& error) {
-    throw InputError(InputError::Kind::unreadable, std::string("no temporary folder can be made: ") + error.what());
+  } catch (const std::exception& error) {
+    if (!request.python.empty() && dynamic_cast<const InputError*>(&error) != nullptr) {
+      throw;
+    }
+    std::cerr << "whygpu: the command runs with its libraries as they are: " << printable(error.what()) << "\n";
+    return nullptr;
+  }
+}
+
+void report_run(System& system, Facts facts, const ChildResult& result, const std::string& report, const Style& style) {
+  Diagnosis diagnosis;
+  try {
+    diagnosis = diagnose_run(system, facts, result);
+  } catch (const std::exception& error) {
+    diagnosis = {.verdict = Verdict::unknown,
+                 .summary = std::string("whygpu: the run was not judged: ") + error.what()};
+  }
+  if (!report.empty()) {
+    Json json = diagnosis_json(diagnosis, facts);
+    json["run"] = {{"exit_code", result.status}, {"opened_gpu", result.opened_gpu}};
+    if (const std::string failure = write_run_report(report, json_text(json)); !failure.empty()) {
+      std::cerr << "whygpu: " << printable("--report " + report + ": " + failure) << "\n";
+    }
+  }
+  if (diagnosis.verdict == Verdict::problem) {
+    std::cerr << "\n" << diagnosis_text(diagnosis, facts, style);
+  } else if (!diagnosis.findings.empty() || diagnosis.verdict == Verdict::unknown) {
+    std::cerr << printable(diagnosis.summary) << "\n";
   }
 }
 
 }  // namespace
 
 int run_program(System& system, const RunRequest& request, const Output& output) {
-  const auto program = program_to_run(system, find_process(system, std::nullopt), request.command.front());
+  survive_closed_pipes();
+  std::set_new_handler(nullptr);  // The program's own would end it with a code that is not the command's.
+  const Process process = find_process(system, std::nullopt);
+  const auto program = program_to_run(system, process, request.command.front());
   if (!program) {
     std::cerr << "whygpu: " << printable(request.command.front()) << ": no such command\n";
     return kExitNoSuchCommand;
   }
-  // Tried before the command, which may run for days, and left as it is until then.
-  const std::filesystem::path report(std::u8string(request.report.begin(), request.report.end()));
-  if (!report.empty() && !std::ofstream(report, std::ios::app)) {
-    throw InputError(InputError::Kind::unreadable, "--report " + request.report + ": cannot be written");
+  // Tried before the command, which may run for days.
+  if (const std::string failure = request.report.empty() ? "" : try_run_report(request.report); !failure.empty()) {
+    throw InputError(InputError::Kind::unreadable, "--report " + request.report + ": " + failure);
   }
-  ChildResult result;
-  {
-    const auto launch = prepare_launch(system, *program, request);
-    Facts facts = launch->facts();
-    result = run_child({*program, request.command, facts.process.variables, ChildRequest::Streams::passed_through});
-    if (!result.start_error.empty()) {
+  auto launch = prepare_launch(system, *program, request);
+  const Facts facts = launch ? launch->facts() : Facts{.process = process};
+  const auto afterwards = [&](const ChildResult& result) {
+    if (result.start_error.empty()) {
+      report_run(system, facts, result, request.report, output.style);
+    } else {
       std::cerr << "whygpu: " << printable(*program + ": " + result.start_error) << "\n";
-      return kExitCannotStart;
     }
-    const Diagnosis diagnosis = diagnose_run(system, facts, result);
-    if (!report.empty()) {
-      Json json = diagnosis_json(diagnosis, facts);
-      json["run"] = {{"exit_code", result.status}, {"opened_gpu", result.opened_gpu}};
-      std::ofstream(report, std::ios::binary) << json_text(json);
+    if (launch && result.left_running) {
+      launch->leave_files();
     }
-    if (diagnosis.verdict == Verdict::problem) {
-      std::cerr << "\n" << diagnosis_text(diagnosis, facts, output.style);
-    } else if (!diagnosis.findings.empty()) {
-      std::cerr << printable(diagnosis.summary) << "\n";
-    }
-  }
-  die_like(result);
-  return result.status;
+    launch.reset();
+  };
+  run_in_our_place({*program, request.command, facts.process.variables, ChildRequest::Streams::passed_through},
+                   {afterwards, request.report.empty() ? "whygpu: cut short before it had judged the run\n"
+                                                       : "whygpu: cut short, so the report may not be written\n"});
 }
 
 }  // namespace whygpu

@@ -75,7 +75,9 @@ Facts inspect_command(System& system, const std::string& program, const Strings&
   return inspect(system, request);
 }
 
-LaunchVariables::LaunchVariables(System& system, Facts facts) : system_(system), facts_(std::move(facts)) {
+// After another constructor has run, the destructor removes the files even if this one throws.
+LaunchVariables::LaunchVariables(System& system, Facts facts) : LaunchVariables(system) {
+  facts_ = std::move(facts);
   for (Framework& framework : facts_.frameworks) {
     const auto fails = [](const Framework& one) { return std::ranges::any_of(one.loads, is_library_failure); };
     if (!fails(framework)) {

@@ -22,8 +22,12 @@ class LaunchVariables {
 
   /// As they are with the new variables.
   const Facts& facts() const { return facts_; }
+  /// Leaves the temporary files that the variables name, for a process that is still running.
+  void leave_files() { scratch_.clear(); }
 
  private:
+  explicit LaunchVariables(System& system) : system_(system) {}
+
   const std::string& scratch_folder();
   std::string listable_folder(const std::string& folder);
   void change_search_path(const PathChange& change);

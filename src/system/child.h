@@ -16,7 +16,7 @@ struct ChildRequest {
     /// No input. Both are kept, and go to this program's standard error a line at a time. The child never notices
     /// if that is closed.
     shown,
-    /// It stands in for this program: it has its streams, and gets its signals. Standard error is also kept.
+    /// For `run_in_our_place`: it has this program's streams. Standard error is also kept.
     passed_through,
   };
 
@@ -67,8 +67,12 @@ struct ChildResult {
   std::string output;  ///< Of a long one, the beginning and the end.
   /// With `passed_through`: it, or a process that it started, was seen to have the GPU open.
   bool opened_gpu = false;
+  /// With `passed_through`: a process that it started has outlived it.
+  bool left_running = false;
 
   bool succeeded() const { return start_error.empty() && status == 0; }
+  /// 126 if it did not start, as env and timeout have it.
+  int exit_code() const { return start_error.empty() ? status : 126; }
   void keep(std::string_view more) {
     constexpr std::size_t kKeptAtEachEnd = 1 << 20;
     output += more;
@@ -81,8 +85,17 @@ struct ChildResult {
 /// Waits for it to end. Ctrl-C ends the child and not this program, and the child does not outlive this program.
 ChildResult run_child(const ChildRequest& request);
 
-/// Ends this program by the signal that killed the child, if one did, so that a shell sees what it would have seen.
-void die_like(const ChildResult& result);
+/// What this program still does once the command that ran in its place has ended.
+struct Epilogue {
+  /// It may be run in another process, so only what it writes has any effect.
+  std::function<void(const ChildResult&)> run;
+  /// For standard error, if that crashes or is interrupted.
+  std::string if_cut_short;
+};
+
+/// The command gets each signal that is sent to this program, once. What it leaves running goes on, and keeps its
+/// standard error. This program then ends as the command did, by the same code or signal, whatever the epilogue does.
+[[noreturn]] void run_in_our_place(const ChildRequest& request, const Epilogue& epilogue);
 
 /// From now on, a write to a closed standard stream or pipe only fails. Children do not inherit this.
 void survive_closed_pipes();

@@ -3,6 +3,7 @@
 //     SHOW=NAME          prints that variable
 //     HOLD=FILE          keeps that file open, as an editor or a virus scanner does
 //     INSTALL=FOLDER     as `uv pip install --prefix PREFIX`, moves that folder to PREFIX\Lib
+//     LEAVE=FILE         leaves a copy of itself running, which waits until that file exists and does the rest
 //     ERRORS=TEXT        writes that to standard error, in UTF-8 or in CODE_PAGE
 //     AWAIT_CONTROL_C=1  waits for it, and exits with 7
 //     COPY_INPUT=1       prints its input
@@ -32,6 +33,16 @@ BOOL WINAPI exit_slowly(DWORD /*event*/) {
   ExitProcess(7);
 }
 
+int leave_copy() {
+  SetEnvironmentVariableW(L"IS_LEFT", L"1");
+  STARTUPINFOW start{};
+  start.cb = sizeof start;
+  PROCESS_INFORMATION started{};
+  return CreateProcessW(nullptr, GetCommandLineW(), nullptr, nullptr, TRUE, 0, nullptr, nullptr, &start, &started) != 0
+             ? 0
+             : 1;
+}
+
 }  // namespace
 
 extern "C" int wmain(int count, wchar_t** arguments) {
@@ -48,6 +59,14 @@ extern "C" int wmain(int count, wchar_t** arguments) {
   if (const wchar_t* folder = _wgetenv(L"INSTALL"); folder != nullptr && count > 4) {
     SetCurrentDirectoryW(arguments[4]);
     MoveFileW(folder, L"Lib");
+  }
+  if (const wchar_t* file = _wgetenv(L"LEAVE")) {
+    if (_wgetenv(L"IS_LEFT") == nullptr) {
+      return leave_copy();
+    }
+    for (int tries = 0; tries < 6000 && GetFileAttributesW(file) == INVALID_FILE_ATTRIBUTES; ++tries) {
+      Sleep(10);
+    }
   }
   if (const wchar_t* text = _wgetenv(L"ERRORS")) {
     print(stderr, text);

@@ -13,7 +13,7 @@ from wine import windows_path
 
 
 class Console(WineCase):
-    def start(self, *command, variables=None, stdout=None):
+    def start(self, *command, variables=None, stdout=None, stderr=None):
         self.screen, far_end = pty.openpty()
         self.addCleanup(os.close, self.screen)
         process = subprocess.Popen(
@@ -21,7 +21,7 @@ class Console(WineCase):
             env=self.prefix.variables | (variables or {}),
             stdin=far_end,
             stdout=stdout or far_end,
-            stderr=far_end,
+            stderr=stderr or far_end,
             start_new_session=True,
         )
         os.close(far_end)
@@ -73,6 +73,11 @@ class Console(WineCase):
             process = self.start(WHYGPU, "run", "--", windows_path(puppet()), variables=variables)
             self.read_until("déjà")
             self.assertEqual(self.wait_at_screen(process), 0)
+
+    def test_run_writes_no_colour_to_a_pipe(self):
+        variables = {"ERRORS": "RuntimeError: Found no NVIDIA driver on your system.", "EXIT": "1"}
+        process = self.start(WHYGPU, "run", windows_path(puppet()), variables=variables, stderr=subprocess.PIPE)
+        self.assertRegex(process.communicate(timeout=60)[1], rb"^[^\x1b]*error\[[^\x1b]*$")
 
     def test_a_pipe_gets_utf_8_but_powershells_gets_the_consoles_code_page(self):
         line = {"LINE": f'"{windows_path(WHYGPU)}" trace "{windows_path(self.folder)}\\é.exe"'}

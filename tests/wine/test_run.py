@@ -1,6 +1,7 @@
 """`whygpu run`. Ctrl-C is in test_console.py, and real Pythons are in tests/real."""
 
 import json
+import subprocess
 
 from case import AWKWARD, WHYGPU, WineCase, puppet
 from tensorflow_case import TensorFlowCase
@@ -56,6 +57,29 @@ class Passing(RunCase):
         done = self.run_command(windows_path(self.program), variables=variables)
         self.assertEqual(done.returncode, 1)
         self.assertIn(b"error[no-gpu]", done.stderr)
+
+    def test_the_exit_code_outlasts_a_failed_diagnosis(self):
+        done = self.run_command(windows_path(self.program), variables={"WHYGPU_PROBE_SECONDS": "0"})
+        self.assertEqual((done.returncode, self.report()["verdict"]), (0, "unknown"))
+
+    def test_a_report_replaces_only_a_report(self):
+        for code in (3, 4):
+            self.run_command(windows_path(self.program), variables={"EXIT": str(code)})
+            self.assertEqual(self.report()["run"]["exit_code"], code)
+        script = self.write("résumé.json", "print(1)")
+        self.assertEqual(
+            (self.run_command(windows_path(self.program)).returncode, script.read_text()), (125, "print(1)")
+        )
+        self.assertEqual(self.prefix.run(WHYGPU, "run", "--report", "NUL", windows_path(self.program)).returncode, 0)
+
+    def test_a_process_that_is_left_running_keeps_its_errors(self):
+        variables = self.prefix.variables | {"LEAVE": windows_path(self.folder / "go"), "ERRORS": "late"}
+        command = ["wine", WHYGPU, "run", windows_path(self.program)]
+        null = subprocess.DEVNULL
+        with subprocess.Popen(command, env=variables, stdin=null, stdout=null, stderr=subprocess.PIPE) as process:
+            self.assertEqual(process.wait(50), 0)
+            self.write("go", "")
+            self.assertIn(b"\n[late]", process.communicate(timeout=60)[1])
 
 
 class Libraries(RunCase, TensorFlowCase):

@@ -2,20 +2,21 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <termios.h>
 
 #include <array>
 #include <chrono>
+#include <climits>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 
 #include "system/child.h"
 #include "system/os/linux_file.h"
+#include "system/os/linux_signals.h"
 
 namespace whygpu {
 namespace {
@@ -91,78 +92,242 @@ std::vector<char*> exec_list(Strings& texts) {
   return pointers;
 }
 
+/// Writes no more than a pipe with any room takes at once, and returns the rest. Nothing if the reader has gone.
+std::optional<std::string_view> write_some_errors(std::string_view text) {
+  const ssize_t written = write(STDERR_FILENO, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
+  if (written >= 0) {
+    return text.substr(static_cast<std::size_t>(written));
+  }
+  if (errno == EPIPE) {
+    return std::nullopt;
+  }
+  return errno == EAGAIN ? text : std::string_view();
+}
+
+bool is_ready(int descriptor, short event, int milliseconds) {
+  pollfd watched{descriptor, event, 0};
+  return poll(&watched, 1, milliseconds) > 0;
+}
+
+void close_all_but(const std::vector<int>& kept) {
+  std::vector<int> numbers;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    numbers.push_back(std::stoi(entry.path().filename()));
+  }
+  for (const int number : numbers) {
+    if (!has(kept, number)) {
+      close(number);
+    }
+  }
+}
+
+/// What a child writes, on its way to our standard error and into the result.
+class ChildOutput {
+ public:
+  ChildOutput(const ChildRequest& request, ChildResult& result)
+      : streams_(request.streams), lines_(request.filter), result_(result) {}
+
+  /// The end that the child is to write to.
+  Descriptor open_channel() {
+    const bool drawn = streams_ != Streams::captured && isatty(STDERR_FILENO) != 0;
+    ChildChannel channel = drawn ? terminal_channel() : pipe_channel();
+    source_ = std::move(channel.ours);
+    fcntl(source_.number(), F_SETFL, O_NONBLOCK);
+    return std::move(channel.childs);
+  }
+
+  /// A slow reader holds the child up, as it would without us, but never this process, which has signals to pass on.
+  pollfd awaited() const {
+    return waiting_.empty() ? pollfd{source_.number(), POLLIN, 0} : pollfd{STDERR_FILENO, POLLOUT, 0};
+  }
+
+  /// For when what is awaited is ready.
+  void step() {
+    if (waiting_.empty()) {
+      take();
+    } else if (const auto rest = write_some_errors(waiting_)) {
+      waiting_.erase(0, waiting_.size() - rest->size());
+    } else {
+      waiting_.clear();
+      if (streams_ == Streams::passed_through) {
+        source_ = Descriptor();  // The command must find out too.
+      }
+    }
+  }
+
+  void follow_window_size() const { copy_window_size(source_); }
+
+  /// A process that the child left running may write for ever, so only what a full pipe can hold is still taken.
+  void finish() {
+    for (int blocks = 0; blocks < 32 && take(); ++blocks) {
+    }
+    pass_on(lines_.rest());
+    while (!waiting_.empty()) {
+      wait_and_step();
+    }
+  }
+
+  /// If a process still has the channel, leaves one of our own to serve it for as long as it does.
+  void leave_relay() {
+    if (source_.number() >= 0 && fork() == 0) {
+      // It holds no pipe, folder or terminal that somebody may be waiting for, and no signal reaches it.
+      setsid();
+      std::error_code ignored;
+      std::filesystem::current_path("/", ignored);
+      close_all_but({source_.number(), STDERR_FILENO});
+      while (source_.number() >= 0) {
+        wait_and_step();
+      }
+      _exit(0);
+    }
+  }
+
+ private:
+  void wait_and_step() {
+    const pollfd next = awaited();
+    is_ready(next.fd, next.events, -1);
+    step();
+  }
+
+  bool take() {
+    std::array<char, 65536> block{};
+    const ssize_t size = read(source_.number(), block.data(), block.size());
+    if (size <= 0) {
+      if (size == 0 || errno != EAGAIN) {
+        source_ = Descriptor();
+      }
+      return false;
+    }
+    const std::string_view text(block.data(), static_cast<std::size_t>(size));
+    pass_on(streams_ == Streams::shown ? lines_.add(text) : std::string(text));
+    return true;
+  }
+
+  void pass_on(const std::string& text) {
+    result_.keep(text);
+    if (streams_ != Streams::captured) {
+      waiting_ += text;
+    }
+  }
+
+  Streams streams_;
+  WholeLines lines_;
+  ChildResult& result_;
+  Descriptor source_;
+  std::string waiting_;
+};
+
 class LinuxChild {
  public:
   explicit LinuxChild(const ChildRequest& request)
-      : request_(request), stands_in_(request.streams == Streams::passed_through), lines_(request.filter) {
-    occupy_standard_descriptors();
-    const bool drawn = request.streams != Streams::captured && isatty(STDERR_FILENO) != 0;
-    channel_ = drawn ? terminal_channel() : pipe_channel();
-    sigset_t watched;
-    sigemptyset(&watched);
-    for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGPIPE}) {
-      sigaddset(&watched, number);
-    }
-    sigprocmask(SIG_BLOCK, &watched, &earlier_mask_);
-    signals_ = Descriptor(signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK));
-    // Whoever started this program may have it ignored, and then no status is kept.
-    std::signal(SIGCHLD, SIG_DFL);
-  }
-  LinuxChild(const LinuxChild&) = delete;
-  LinuxChild& operator=(const LinuxChild&) = delete;
-  ~LinuxChild() { sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr); }
+      : request_(request), stands_in_(request.streams == Streams::passed_through), output_(request, result_) {}
 
   ChildResult run() {
+    start_and_wait();
+    output_.finish();
+    return result_;
+  }
+
+  [[noreturn]] void run_in_our_place(const Epilogue& epilogue) {
+    // Its orphans then become our children, which is how we know that there are any.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    start_and_wait();
+    result_.left_running = waitpid(-1, nullptr, WNOHANG) >= 0;
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    // In a process of its own, not even a crash changes how this one ends.
+    const pid_t parent = getpid();
+    const pid_t writer = fork();
+    if (writer == 0) {
+      die_with(parent);
+      output_.finish();
+      output_.leave_relay();
+      epilogue.run(result_);
+      _exit(0);
+    }
+    if (writer < 0) {
+      output_.finish();
+    }
+    if ((writer < 0 || !epilogue_ends_well(writer)) && is_ready(STDERR_FILENO, POLLOUT, 0)) {
+      write_some_errors(epilogue.if_cut_short);
+    }
+    end_like_child();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void start_and_wait() {
     start();
     if (pid_ > 0) {
       wait_for_end();
     }
-    return result_;
+    signals_.end();
   }
 
- private:
   void start() {
     Strings arguments = request_.arguments;
     Strings assignments;
     for (const auto& [name, value] : request_.variables) {
       assignments.push_back(name + "=" + value);
     }
+    const Descriptor errors = output_.open_channel();
     ChildChannel failure = pipe_channel();
+    const ChildChannel go = pipe_channel();
+    const pid_t parent = getpid();
     pid_ = fork();
     int error = errno;
     if (pid_ == 0) {
-      prepare_child();
-      // Unlike execve, it gives a script without a "#!" line to the shell.
+      die_with(parent);
+      is_ready(go.ours.number(), POLLIN, -1);  // Until there is a witness, a signal to the group would come twice.
+      prepare_child(errors);
       if (request_.working_folder.empty() || chdir(request_.working_folder.c_str()) == 0) {
+        // Unlike execve, it gives a script without a "#!" line to the shell.
         execvpe(request_.program.c_str(), exec_list(arguments).data(), exec_list(assignments).data());
       }
       error = errno;
       _exit(write(failure.childs.number(), &error, sizeof error) < 0 ? 1 : 0);
     }
     failure.childs = Descriptor();
-    channel_.childs = Descriptor();
-    if (pid_ < 0 || read(failure.ours.number(), &error, sizeof error) > 0) {
+    if (pid_ > 0) {
+      signals_.begin(pid_);
+    }
+    if (pid_ < 0 || write(go.childs.number(), "", 1) < 0 || read(failure.ours.number(), &error, sizeof error) > 0) {
       result_.start_error = std::strerror(error);
     }
-    fcntl(channel_.ours.number(), F_SETFL, O_NONBLOCK);
   }
 
-  void prepare_child() const {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr);
-    dup2(channel_.childs.number(), STDERR_FILENO);
+  void prepare_child(const Descriptor& errors) const {
+    signals_.restore_in_child();
+    dup2(errors.number(), STDERR_FILENO);
     if (!stands_in_) {
       dup2(STDERR_FILENO, STDOUT_FILENO);
       dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     }
   }
 
+  /// The child's status, if it has ended.
+  std::optional<int> reap() {
+    std::optional<int> ending;
+    int status = 0;
+    for (pid_t changed = 0;
+         (changed = waitpid(stands_in_ ? -1 : pid_, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+      const bool has_ended = WIFEXITED(status) || WIFSIGNALED(status);
+      if (changed == pid_) {
+        is_stopped_ = WIFSTOPPED(status);
+        ending = has_ended ? std::optional(status) : std::nullopt;
+      } else if (has_ended) {
+        signals_.forget(changed);
+      }
+    }
+    return ending;
+  }
+
   void wait_for_end() {
-    using Clock = std::chrono::steady_clock;
     const auto deadline = Clock::now() + std::chrono::seconds(request_.seconds_allowed);
     auto next_look = Clock::now();
-    int status = 0;
-    while (waitpid(pid_, &status, WNOHANG) == 0) {
+    std::optional<int> status;
+    while (!(status = reap())) {
       if (request_.seconds_allowed > 0 && Clock::now() > deadline) {
         // It is not waited for: not even this ends a process that is stuck in the driver.
         kill(pid_, SIGKILL);
@@ -170,84 +335,72 @@ class LinuxChild {
         status = SIGKILL;
         break;
       }
-      std::array<pollfd, 2> watched{{{channel_.ours.number(), POLLIN, 0}, {signals_.number(), POLLIN, 0}}};
-      poll(watched.data(), watched.size(), static_cast<int>(kWatchInterval.count()));
-      take_output();
-      pass_signals_on();
       if (stands_in_ && !result_.opened_gpu && Clock::now() >= next_look) {
         result_.opened_gpu = holds_gpu_device(std::to_string(pid_));
         next_look = Clock::now() + kWatchInterval;
       }
-    }
-    // A process that it left running may write for ever, so only what a full pipe can hold is still taken.
-    for (int blocks = 0; blocks < 32 && take_output(); ++blocks) {
-    }
-    show(lines_.rest());
-    pass_signals_on(false);
-    result_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    result_.status = result_.signal != 0 ? 128 + result_.signal : WEXITSTATUS(status);
-  }
-
-  void show(const std::string& lines) {
-    result_.keep(lines);
-    std::fwrite(lines.data(), 1, lines.size(), stderr);
-  }
-
-  bool take_output() {
-    std::array<char, 65536> block{};
-    const ssize_t size = read(channel_.ours.number(), block.data(), block.size());
-    if (size <= 0) {
-      if (size == 0 || errno != EAGAIN) {
-        channel_.ours = Descriptor();
+      std::array<pollfd, 2> watched{{output_.awaited(), {signals_.descriptor(), POLLIN, 0}}};
+      poll(watched.data(), watched.size(), static_cast<int>(kWatchInterval.count()));
+      if (watched[0].revents != 0) {
+        output_.step();
       }
-      return false;
+      if (watched[1].revents != 0) {
+        output_.follow_window_size();
+      }
+      signals_.forward(is_stopped_);
     }
-    const std::string_view text(block.data(), static_cast<std::size_t>(size));
-    if (request_.streams == Streams::shown) {
-      show(lines_.add(text));
-      return true;
-    }
-    result_.keep(text);
-    if (stands_in_ && std::fwrite(text.data(), 1, text.size(), stderr) != text.size() && errno == EPIPE) {
-      channel_.ours = Descriptor();  // Its reader has gone, which the child must find out too.
-    }
-    return true;
+    result_.signal = WIFSIGNALED(*status) ? WTERMSIG(*status) : 0;
+    result_.status = result_.signal != 0 ? 128 + result_.signal : WEXITSTATUS(*status);
   }
 
-  void pass_signals_on(bool child_runs = true) {
-    for (signalfd_siginfo sent{}; read(signals_.number(), &sent, sizeof sent) > 0;) {
-      const int number = static_cast<int>(sent.ssi_signo);
-      if (number == SIGWINCH) {
-        copy_window_size(channel_.ours);
-      } else if (child_runs && number != SIGCHLD && number != SIGPIPE &&
-                 (sent.ssi_code != SI_KERNEL || number == SIGHUP)) {
-        // The keys of the terminal have reached the child already.
-        kill(pid_, number);
+  /// Ctrl-C cuts it short, but only after a moment: a second one must not cost the end of the command's traceback.
+  bool epilogue_ends_well(pid_t writer) {
+    auto deadline = Clock::time_point::max();
+    int status = 0;
+    while (waitpid(writer, &status, WNOHANG) == 0) {
+      if (Clock::now() > deadline) {
+        return false;
+      }
+      is_ready(signals_.descriptor(), POLLIN, static_cast<int>(kWatchInterval.count()));
+      if (signals_.asked_to_end()) {
+        deadline = std::min(deadline, Clock::now() + std::chrono::seconds(1));
       }
     }
+    return status == 0;
+  }
+
+  [[noreturn]] void end_like_child() const {
+    if (result_.signal != 0) {
+      prctl(PR_SET_DUMPABLE, 0);  // A core file of ours would replace the command's.
+      std::signal(result_.signal, SIG_DFL);
+      std::raise(result_.signal);
+      sigset_t only;
+      sigemptyset(&only);
+      sigaddset(&only, result_.signal);
+      sigprocmask(SIG_UNBLOCK, &only, nullptr);
+    }
+    _exit(result_.exit_code());
   }
 
   const ChildRequest& request_;
   bool stands_in_;
-  WholeLines lines_;
-  ChildChannel channel_;
-  sigset_t earlier_mask_{};
-  Descriptor signals_;
-  pid_t pid_ = 0;
   ChildResult result_;
+  ChildOutput output_;
+  SignalForwarder signals_;
+  pid_t pid_ = 0;
+  bool is_stopped_ = false;
 };
 
 }  // namespace
 
-ChildResult run_child(const ChildRequest& request) { return LinuxChild(request).run(); }
+ChildResult run_child(const ChildRequest& request) {
+  occupy_standard_descriptors();
+  return LinuxChild(request).run();
+}
 
-void die_like(const ChildResult& result) {
-  if (result.signal != 0) {
-    const rlimit no_core_file{0, 0};
-    setrlimit(RLIMIT_CORE, &no_core_file);
-    std::signal(result.signal, SIG_DFL);
-    std::raise(result.signal);
-  }
+void run_in_our_place(const ChildRequest& request, const Epilogue& epilogue) {
+  occupy_standard_descriptors();
+  LinuxChild(request).run_in_our_place(epilogue);
 }
 
 void survive_closed_pipes() {

@@ -39,11 +39,11 @@ void accept_long_lines() {
   tcsetattr(STDIN_FILENO, TCSANOW, &settings);
 }
 
-bool terminal_wants_colour() {
+bool terminal_wants_colour(StandardStream stream) {
   const char* no_colour = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
-  return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0') && terminal != nullptr &&
-         std::string_view(terminal) != "dumb";
+  return isatty(stream == StandardStream::errors ? STDERR_FILENO : STDOUT_FILENO) != 0 &&
+         (no_colour == nullptr || *no_colour == '\0') && terminal != nullptr && std::string_view(terminal) != "dumb";
 }
 
 }  // namespace whygpu

@@ -1,5 +1,9 @@
+#include "system/os/windows_child.h"
+
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <csignal>
 #include <iostream>
 
 #include "base/path.h"
@@ -59,28 +63,44 @@ Handle inheritable_copy(HANDLE handle) {
   return own(copy);
 }
 
-bool job_has_driver_loaded(HANDLE job) {
+std::vector<DWORD> members_of(HANDLE job) {
   struct {
     JOBOBJECT_BASIC_PROCESS_ID_LIST list;
     std::array<ULONG_PTR, 255> room;
   } members{};
   QueryInformationJobObject(job, JobObjectBasicProcessIdList, &members, sizeof members, nullptr);
   const ULONG_PTR* ids = members.list.ProcessIdList;
-  for (DWORD index = 0; index < members.list.NumberOfProcessIdsInList; ++index) {
-    const Handle modules = own(CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, static_cast<DWORD>(ids[index])));
-    MODULEENTRY32W module{};
-    module.dwSize = sizeof module;
-    for (BOOL more = Module32FirstW(modules.get(), &module); more != 0; more = Module32NextW(modules.get(), &module)) {
-      if (lower(narrow(module.szModule)) == "nvcuda.dll") {
-        return true;
-      }
+  std::vector<DWORD> narrowed(members.list.NumberOfProcessIdsInList);
+  std::transform(ids, ids + narrowed.size(), narrowed.begin(), [](ULONG_PTR id) { return static_cast<DWORD>(id); });
+  return narrowed;
+}
+
+bool has_driver_loaded(DWORD process) {
+  const Handle modules = own(CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, process));
+  MODULEENTRY32W module{};
+  module.dwSize = sizeof module;
+  for (BOOL more = Module32FirstW(modules.get(), &module); more != 0; more = Module32NextW(modules.get(), &module)) {
+    if (lower(narrow(module.szModule)) == "nvcuda.dll") {
+      return true;
     }
   }
   return false;
 }
 
-/// The console sends Ctrl-C to the child as well.
-BOOL WINAPI leave_interrupt_to_child(DWORD event) { return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT; }
+/// A job may still list a process that has just ended.
+bool is_still_running(DWORD process) {
+  const Handle handle = own(OpenProcess(SYNCHRONIZE, FALSE, process));
+  return handle && WaitForSingleObject(handle.get(), 0) == WAIT_TIMEOUT;
+}
+
+/// The console sends each event to the child as well. Where it is closing, this program ends once the handler returns,
+/// and would take the child with it before that has tidied up.
+BOOL WINAPI leave_event_to_child(DWORD event) {
+  if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) {
+    Sleep(INFINITE);
+  }
+  return TRUE;
+}
 
 /// Python writes to a pipe in the system's code page, which is neither the console's nor this program's.
 std::wstring decode_output(std::string_view bytes) {
@@ -92,35 +112,49 @@ std::wstring decode_output(std::string_view bytes) {
   return widen(bytes, static_cast<unsigned>(to_integer(code_page.or_empty()).value_or(CP_UTF8)));
 }
 
-void show_lines(const std::string& lines, ChildResult& result) {
-  result.keep(lines);
-  std::cerr << lines;
-}
-
-bool take_waiting_output(HANDLE pipe, Streams streams, WholeLines& lines, ChildResult& result) {
-  DWORD size = 0;
-  if (PeekNamedPipe(pipe, nullptr, 0, nullptr, &size, nullptr) == 0 || size == 0) {
-    return false;
-  }
-  std::string bytes(size, '\0');
-  if (ReadFile(pipe, bytes.data(), size, &size, nullptr) == 0) {
-    return false;
-  }
-  bytes.resize(size);
-  if (streams == Streams::shown) {
-    show_lines(lines.add(bytes), result);
+/// False if nobody reads it any more.
+bool pass_errors_on(std::string_view bytes) {
+  HANDLE errors = GetStdHandle(STD_ERROR_HANDLE);
+  DWORD written = 0;
+  if (is_console(STD_ERROR_HANDLE)) {
+    const std::wstring text = decode_output(bytes);
+    WriteConsoleW(errors, text.data(), static_cast<DWORD>(text.size()), &written, nullptr);
     return true;
   }
-  const bool pass_on = streams == Streams::passed_through;
-  const std::wstring text = decode_output(bytes);
-  result.keep(narrow(text));
-  HANDLE errors = GetStdHandle(STD_ERROR_HANDLE);
-  if (pass_on && is_console(STD_ERROR_HANDLE)) {
-    WriteConsoleW(errors, text.data(), static_cast<DWORD>(text.size()), &size, nullptr);
-  } else if (pass_on) {
-    WriteFile(errors, bytes.data(), size, &size, nullptr);
+  return WriteFile(errors, bytes.data(), static_cast<DWORD>(bytes.size()), &written, nullptr) != 0 ||
+         GetFileType(errors) != FILE_TYPE_PIPE;
+}
+
+/// Starts this program again to serve the pipe. It inherits nothing else that somebody may be waiting for.
+void leave_relay(HANDLE pipe) {
+  constexpr DWORD kLongestPath = 32768;
+  std::wstring program(kLongestPath, L'\0');
+  program.resize(GetModuleFileNameW(nullptr, program.data(), kLongestPath));
+  std::array<wchar_t, MAX_PATH> system_folder{};
+  GetSystemDirectoryW(system_folder.data(), MAX_PATH);
+  std::wstring line = widen("whygpu " + std::string(kRelayArgument));
+
+  const std::array copies{inheritable_copy(pipe), inheritable_copy(GetStdHandle(STD_ERROR_HANDLE))};
+  std::array inherited{copies[0].get(), copies[1].get()};
+  SIZE_T size = 0;
+  InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
+  std::vector<char> storage(size);
+  STARTUPINFOEXW start{.StartupInfo = {.cb = sizeof start,
+                                       .dwFlags = STARTF_USESTDHANDLES,
+                                       .hStdInput = inherited[0],
+                                       .hStdError = inherited[1]},
+                       .lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(storage.data())};
+  InitializeProcThreadAttributeList(start.lpAttributeList, 1, 0, &size);
+  UpdateProcThreadAttribute(start.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited.data(),
+                            sizeof(HANDLE) * (copies[1] ? 2 : 1), nullptr, nullptr);
+  const DWORD console = is_console(STD_ERROR_HANDLE) ? CREATE_NEW_PROCESS_GROUP : DETACHED_PROCESS;
+  PROCESS_INFORMATION started{};
+  if (CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, EXTENDED_STARTUPINFO_PRESENT | console,
+                     nullptr, system_folder.data(), &start.StartupInfo, &started) != 0) {
+    CloseHandle(started.hThread);
+    CloseHandle(started.hProcess);
   }
-  return true;
+  DeleteProcThreadAttributeList(start.lpAttributeList);
 }
 
 /// Null, with the reason in `error`, if it does not start.
@@ -162,53 +196,146 @@ void set_job_limits(HANDLE job, DWORD flags) {
   SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
 }
 
+class WindowsChild {
+ public:
+  explicit WindowsChild(const ChildRequest& request)
+      : request_(request), lines_([&request](std::string_view bytes) {
+          const std::string line = narrow(decode_output(bytes));
+          return request.filter ? request.filter(line) : line;
+        }) {}
+
+  /// Leaves the console's events to the child, until `leave_event_to_child` is taken off.
+  ChildResult run() {
+    HANDLE reading = nullptr;
+    HANDLE writing = nullptr;
+    CreatePipe(&reading, &writing, nullptr, 1 << 20);
+    pipe_ = own(reading);
+    set_job_limits(job_.get(), JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE);
+    SetConsoleCtrlHandler(leave_event_to_child, TRUE);
+    const Handle child = start_in_job(request_, job_.get(), own(writing).get(), result_.start_error);
+    if (child) {
+      wait_for_end(child.get());
+    }
+    return result_;
+  }
+
+  /// What the user's command has left running is its own affair. True if there is any such process.
+  bool release_the_rest() {
+    set_job_limits(job_.get(), 0);
+    const bool pipe_is_held = PeekNamedPipe(pipe_.get(), nullptr, 0, nullptr, nullptr, nullptr) != 0;
+    if (pipe_is_held) {
+      leave_relay(pipe_.get());
+    }
+    return pipe_is_held || std::ranges::any_of(members_of(job_.get()), is_still_running);
+  }
+
+ private:
+  void wait_for_end(HANDLE child) {
+    using Clock = std::chrono::steady_clock;
+    constexpr std::chrono::milliseconds kWatchInterval(50);
+    const auto deadline = Clock::now() + std::chrono::seconds(request_.seconds_allowed);
+    auto next_look = Clock::now();
+    while (!result_.timed_out && WaitForSingleObject(child, take_output() ? 0 : 10) == WAIT_TIMEOUT) {
+      result_.timed_out = request_.seconds_allowed > 0 && Clock::now() > deadline;
+      if (request_.streams == Streams::passed_through && !result_.opened_gpu && Clock::now() >= next_look) {
+        result_.opened_gpu = std::ranges::any_of(members_of(job_.get()), has_driver_loaded);
+        next_look = Clock::now() + kWatchInterval;
+      }
+    }
+    take_output();
+    show(lines_.rest());
+    DWORD status = 0;
+    GetExitCodeProcess(child, &status);
+    result_.status = static_cast<int>(status);
+  }
+
+  bool take_output() {
+    DWORD size = 0;
+    if (PeekNamedPipe(pipe_.get(), nullptr, 0, nullptr, &size, nullptr) == 0 || size == 0) {
+      return false;
+    }
+    std::string bytes(size, '\0');
+    if (ReadFile(pipe_.get(), bytes.data(), size, &size, nullptr) == 0) {
+      return false;
+    }
+    bytes.resize(size);
+    if (request_.streams == Streams::shown) {
+      show(lines_.add(bytes));
+      return true;
+    }
+    result_.keep(narrow(decode_output(bytes)));
+    if (request_.streams == Streams::passed_through && !pass_errors_on(bytes)) {
+      pipe_.reset();  // The command must find out too.
+    }
+    return true;
+  }
+
+  void show(const std::string& lines) {
+    result_.keep(lines);
+    std::cerr << lines;
+  }
+
+  const ChildRequest& request_;
+  WholeLines lines_;
+  Handle job_ = own(CreateJobObjectW(nullptr, nullptr));
+  Handle pipe_;
+  ChildResult result_;
+};
+
+/// Handlers take no argument of ours.
+struct {
+  UINT code = 0;
+  std::string_view message;
+} cut_short;
+
+[[noreturn]] void end_cut_short() {
+  pass_errors_on(cut_short.message);
+  TerminateProcess(GetCurrentProcess(), cut_short.code);
+  std::_Exit(static_cast<int>(cut_short.code));
+}
+
+LONG WINAPI end_after_crash(EXCEPTION_POINTERS* /*crash*/) { end_cut_short(); }
+
+/// Only after a moment: the Ctrl-C that ended the command may be reaching this program just now.
+BOOL WINAPI end_after_event(DWORD /*event*/) {
+  Sleep(1000);
+  end_cut_short();
+}
+
 }  // namespace
 
 ChildResult run_child(const ChildRequest& request) {
-  using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::milliseconds kWatchInterval(50);
-  const bool stands_in = request.streams == Streams::passed_through;
-  HANDLE reading = nullptr;
-  HANDLE writing = nullptr;
-  CreatePipe(&reading, &writing, nullptr, 1 << 20);
-  const std::array pipe{own(reading), own(writing)};
-  const Handle job = own(CreateJobObjectW(nullptr, nullptr));
-  set_job_limits(job.get(), JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE);
-
-  ChildResult result;
-  const Handle child = start_in_job(request, job.get(), writing, result.start_error);
-  if (!child) {
-    return result;
-  }
-  SetConsoleCtrlHandler(leave_interrupt_to_child, TRUE);
-  const auto deadline = Clock::now() + std::chrono::seconds(request.seconds_allowed);
-  auto next_look = Clock::now();
-  WholeLines lines([&request](std::string_view bytes) {
-    const std::string line = narrow(decode_output(bytes));
-    return request.filter ? request.filter(line) : line;
-  });
-  while (!result.timed_out &&
-         WaitForSingleObject(child.get(), take_waiting_output(reading, request.streams, lines, result) ? 0 : 10) ==
-             WAIT_TIMEOUT) {
-    result.timed_out = request.seconds_allowed > 0 && Clock::now() > deadline;
-    if (stands_in && !result.opened_gpu && Clock::now() >= next_look) {
-      result.opened_gpu = job_has_driver_loaded(job.get());
-      next_look = Clock::now() + kWatchInterval;
-    }
-  }
-  take_waiting_output(reading, request.streams, lines, result);
-  show_lines(lines.rest(), result);
-  SetConsoleCtrlHandler(leave_interrupt_to_child, FALSE);
-  if (stands_in) {
-    set_job_limits(job.get(), 0);  // What the user's command has left running is its own affair.
-  }
-  DWORD status = 0;
-  GetExitCodeProcess(child.get(), &status);
-  result.status = static_cast<int>(status);
+  ChildResult result = WindowsChild(request).run();
+  SetConsoleCtrlHandler(leave_event_to_child, FALSE);
   return result;
 }
 
-void die_like(const ChildResult& /*result*/) {}
+void run_in_our_place(const ChildRequest& request, const Epilogue& epilogue) {
+  WindowsChild child(request);
+  ChildResult result = child.run();
+  cut_short = {static_cast<UINT>(result.exit_code()), epilogue.if_cut_short};
+  SetUnhandledExceptionFilter(end_after_crash);
+  SetConsoleCtrlHandler(end_after_event, TRUE);
+  std::set_terminate(end_cut_short);
+  std::signal(SIGABRT, [](int /*signal*/) { end_cut_short(); });
+  try {
+    result.left_running = child.release_the_rest();
+    epilogue.run(result);
+  } catch (...) {
+    end_cut_short();
+  }
+  std::_Exit(result.exit_code());
+}
+
+void run_relay() {
+  SetConsoleCtrlHandler(leave_event_to_child, TRUE);
+  std::array<char, 65536> block{};
+  DWORD size = 0;
+  while (ReadFile(GetStdHandle(STD_INPUT_HANDLE), block.data(), static_cast<DWORD>(block.size()), &size, nullptr) !=
+             0 &&
+         pass_errors_on({block.data(), size})) {
+  }
+}
 
 // Here such a write only ever fails.
 void survive_closed_pipes() {}

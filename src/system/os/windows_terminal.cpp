@@ -7,6 +7,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "system/os/windows_child.h"
 #include "system/terminal.h"
 
 namespace whygpu {
@@ -52,6 +53,11 @@ void recode_if_needed(std::ostream& output, DWORD stream, std::optional<Recoding
 }  // namespace
 
 int run_in_terminal(int /*count*/, char** /*arguments*/, int (*run)(const Strings& words)) {
+  const Strings words = split_command_line(GetCommandLineW());
+  if (words.size() == 2 && words[1] == kRelayArgument) {
+    run_relay();
+    return 0;
+  }
   _setmode(_fileno(stdout), _O_BINARY);
   // A log may be UTF-16, and text mode would end it at the first byte 26. At a console, that is Ctrl+Z and means so.
   if (!is_console(STD_INPUT_HANDLE)) {
@@ -64,7 +70,6 @@ int run_in_terminal(int /*count*/, char** /*arguments*/, int (*run)(const String
   recode_if_needed(std::cout, STD_OUTPUT_HANDLE, output);
   recode_if_needed(std::cerr, STD_ERROR_HANDLE, errors);
 
-  const Strings words = split_command_line(GetCommandLineW());
   const int exit_code = run(words.empty() ? words : Strings(words.begin() + 1, words.end()));
 
   // After a double-click no shell shares the console, and the window would close before anyone can read it.
@@ -85,8 +90,8 @@ std::string keys_that_end_input() { return is_console(STD_INPUT_HANDLE) ? "Enter
 // A console has no setting for this.
 void accept_long_lines() {}
 
-bool terminal_wants_colour() {
-  HANDLE console = GetStdHandle(STD_OUTPUT_HANDLE);
+bool terminal_wants_colour(StandardStream stream) {
+  HANDLE console = GetStdHandle(stream == StandardStream::errors ? STD_ERROR_HANDLE : STD_OUTPUT_HANDLE);
   DWORD mode = 0;
   // The size of a variable counts its final zero.
   return GetEnvironmentVariableW(L"NO_COLOR", nullptr, 0) <= 1 && GetConsoleMode(console, &mode) != 0 &&
