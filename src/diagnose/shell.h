@@ -9,9 +9,11 @@
 
 namespace whygpu {
 
-/// One word that the shell reads as exactly this text.
+/// One word that the shell reads as exactly this text. For cmd, only a whole command can hold any character.
 std::string quote(std::string_view word, Shell shell);
 std::string command_line(const Strings& words, Shell shell);
+/// A Windows path, in Python's source.
+std::string python_path_literal(std::string_view path);
 /// With `sudo` in front, unless the user is root already.
 std::string as_root(const std::string& command, const Host& host);
 std::string set_variable(std::string_view name, std::string_view value, Shell shell);

@@ -175,8 +175,7 @@ bool ignores_path(const Facts& facts, const LoadAttempt& load) {
 Strings dll_folder_code(const Strings& folders) {
   Strings code{"import os", "for folder in ["};
   for (const std::string& folder : folders) {
-    // A Windows path holds no quotation mark, and a raw string cannot end with a backslash.
-    code.push_back(fmt::format(R"(    r"{}{}",)", replace_all(folder, "\"", ""), folder.ends_with('\\') ? "." : ""));
+    code.push_back(fmt::format("    {},", python_path_literal(folder)));
   }
   append(code,
          {"]:", "    os.add_dll_directory(folder)", R"(    os.environ["PATH"] = folder + ";" + os.environ["PATH"])"});

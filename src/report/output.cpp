@@ -3,22 +3,42 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace whygpu {
+#include "base/characters.h"
+#include "snapshot/credentials.h"
 
-std::string json_text(const Json& value) { return value.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
+namespace whygpu {
+namespace {
+
+void hide_credentials_in(Json& value) {
+  if (value.is_string()) {
+    value = without_credentials(value.get_ref<const std::string&>());
+  } else if (value.is_structured()) {
+    for (Json& part : value) {
+      hide_credentials_in(part);
+    }
+  }
+}
+
+}  // namespace
+
+std::string json_text(const Json& value) {
+  Json shown = value;
+  hide_credentials_in(shown);
+  return shown.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
 
 std::string printable(std::string_view text) {
+  const std::string shown = without_credentials(text);
   std::string result;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    // U+0080 to U+009F are control codes too, and U+009B opens an escape sequence.
-    const bool wide_control = byte == 0xC2 && at + 1 < text.size() && (text[at + 1] & 0xE0) == 0x80;
-    if (byte < ' ' || byte == 0x7F || wide_control) {
-      at += wide_control ? 1 : 0;
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[at]));
+  for (std::string_view rest = shown; !rest.empty();) {
+    const Character character = first_character(rest);
+    const auto code = static_cast<std::uint32_t>(character.code);
+    if (!character.steers_terminal()) {
+      result += rest.substr(0, character.size);
     } else {
-      result += text[at];
+      result += code > 0xFF ? fmt::format("\\u{:04x}", code) : fmt::format("\\x{:02x}", code);
     }
+    rest.remove_prefix(character.size);
   }
   return result;
 }

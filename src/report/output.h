@@ -12,9 +12,11 @@ using Json = nlohmann::ordered_json;
 constexpr int kJsonSchema = 1;
 
 /// Indented, with a final line break, and in ASCII, which no code page spoils. Bytes that are not UTF-8 become U+FFFD.
+/// No address in it has credentials.
 std::string json_text(const Json& value);
 
-/// Text from a path, variable or log with its control codes spelled out, so that it cannot steer a terminal.
+/// Text from a path, variable or log, without the credentials of its addresses. Control and direction characters, and
+/// bytes that are not UTF-8, are spelled out, so that it cannot steer a terminal.
 std::string printable(std::string_view text);
 
 /// Colours text, or leaves it alone. Either way it is made printable.

@@ -37,6 +37,19 @@ TEST(WindowsShells, AQuotedProgramIsStillRun) {
   EXPECT_EQ(command_line({R"(C:\a=b\python.exe)", "a=b"}, Shell::cmd), R"("C:\a=b\python.exe" a=b)");
 }
 
+TEST(WindowsShells, ADirectionMarkIsWrittenByItsNumber) {
+  const std::string folder = "C:\\1%\xE2\x80\x8Fx";
+  EXPECT_EQ(command_line({folder, "-m"}, Shell::powershell), R"(& ('C:\1%' + [char]0x200F + 'x') -m)");
+  EXPECT_EQ(prepend_to_variable("PATH", {folder}, Shell::powershell),
+            R"($env:PATH = ('C:\1%' + [char]0x200F + 'x;') + $env:PATH)");
+  EXPECT_EQ(command_line({folder, "-m"}, Shell::cmd),
+            R"(powershell -NoProfile -Command "& ('C:\1' + [char]0x25 + '' + [char]0x200F + 'x') '-m'")");
+  EXPECT_EQ(prepend_to_variable("PATH", {folder}, Shell::cmd),
+            "powershell -NoProfile -Command "
+            R"("$env:PATH = ('C:\1' + [char]0x25 + '' + [char]0x200F + 'x;') + $env:PATH; cmd")");
+  EXPECT_EQ(python_path_literal(folder), R"("C:\\1%\u200fx")");
+}
+
 TEST(WindowsShells, Variables) {
   EXPECT_EQ(prepend_to_variable("PATH", {R"(C:\R&D)", R"(D:\)"}, Shell::cmd), R"(set "PATH=C:\R&D;D:\;%PATH%")");
   EXPECT_EQ(prepend_to_variable("PATH", {R"(C:\%A%&%)"}, Shell::cmd), R"(set PATH=C:\%^A%^&%^;%PATH%)");

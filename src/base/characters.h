@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace whygpu {
+
+struct Character {
+  char32_t code = 0;
+  std::size_t size = 1;  ///< In bytes.
+  /// False for a byte that is no part of valid UTF-8. `code` is then that byte.
+  bool valid = true;
+
+  /// Whether a terminal would obey it, or reorder or break the line for it, and not just show it.
+  bool steers_terminal() const;
+};
+
+/// The text must not be empty.
+Character first_character(std::string_view text);
+bool can_steer_terminal(std::string_view text);
+
+}  // namespace whygpu
