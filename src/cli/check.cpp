@@ -1,5 +1,3 @@
-#include <iostream>
-
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
@@ -9,7 +7,8 @@
 #include "report/diagnosis.h"
 #include "report/markdown.h"
 #include "report/repair_report.h"
-#include "snapshot/anonymiser.h"
+#include "snapshot/allow_list.h"
+#include "snapshot/redaction.h"
 
 namespace whygpu {
 namespace {
@@ -36,31 +35,39 @@ std::string whole_report(const Diagnosis& diagnosis, const Facts& facts, const O
   return output.markdown ? diagnosis_markdown(diagnosis, facts, text, WHYGPU_VERSION) : text;
 }
 
-std::string for_a_bug_tracker(const std::string& report, Anonymiser anonymiser) {
-  std::string replaced = anonymiser.replace(report);
-  if (anonymiser.still_tells(replaced)) {
-    std::cerr << "warning: a user's or the host's name is left in this report. Read it before you post it.\n";
+std::string for_a_bug_tracker(const std::string& report, const Facts& facts, Redaction redaction) {
+  redaction.notice(report);
+  for (const auto& [name, value] : allowed_variables(facts.process.variables, {})) {
+    redaction.notice(value);
   }
-  return replaced;
+  redaction.notice(facts.process.working_folder);
+  redaction.notice(facts.python ? facts.python->executable : "");
+  return redaction.apply_to_report(report);
 }
 
 }  // namespace
 
-int write_diagnosis(const Diagnosis& diagnosis, const Facts& facts, const Output& output) {
+Redaction redaction_here(std::optional<int> pid) {
+  const std::unique_ptr<System> here = open_system();
+  return {here->os(), with_names_from(*here, pid, account_names(pid))};
+}
+
+int write_diagnosis(const Diagnosis& diagnosis, const Facts& facts, const Output& output, Redaction* redaction) {
   const std::string report = whole_report(diagnosis, facts, output);
-  output.stream << (output.markdown
-                        ? for_a_bug_tracker(report, {facts.process.windows ? Os::windows : Os::linux, report})
-                        : report);
+  output.stream << (redaction != nullptr ? for_a_bug_tracker(report, facts, *redaction) : report);
   return exit_code_of(diagnosis.verdict);
 }
 
 int run_check(System& system, InspectRequest request, bool verify, const Output& output) {
   request.require_gpu |= verify;
-  const Facts facts = inspect(system, request);
+  Facts facts = inspect(*with_credentials_hidden(system), request);
   Diagnosis diagnosis = diagnose(facts);
   offer_repair(find_repair_offer(system, facts, diagnosis), request, facts, diagnosis);
   std::string report;
   if (verify) {
+    for (const std::optional<int> pid : {request.pid, std::optional<int>()}) {
+      put_credentials_back(facts.process.variables, system.process(pid).or_empty().variables);
+    }
     const std::vector<Proof> proofs = verify_frameworks(facts);
     add_proofs(proofs, diagnosis);
     if (proofs.empty()) {
@@ -71,17 +78,19 @@ int run_check(System& system, InspectRequest request, bool verify, const Output&
   } else {
     report = whole_report(diagnosis, facts, output);
   }
-  output.stream << (output.markdown ? for_a_bug_tracker(report, {system, request.pid, {report}}) : report);
+  output.stream << (output.markdown ? for_a_bug_tracker(report, facts, redaction_here(request.pid)) : report);
   return exit_code_of(diagnosis.verdict);
 }
 
 int run_check_from(Snapshot& snapshot, const InspectRequest& request, const Output& output) {
   const Checked checked = check_snapshot(snapshot, request);
   const Json about{{"written_by", snapshot.header().written_by}, {"not_recorded", snapshot.not_recorded()}};
-  output.stream << whole_report(
+  const std::string report = whole_report(
       checked.diagnosis, checked.facts, output, {{"snapshot", about}},
       "\n" + output.style.dim("From a snapshot: the commands are for that machine, with its own names put back.") +
           "\n");
+  // An earlier release may have left more in its snapshot.
+  output.stream << (output.markdown ? for_a_bug_tracker(report, checked.facts, redaction_here()) : report);
   return exit_code_of(checked.diagnosis.verdict);
 }
 

@@ -17,6 +17,7 @@ constexpr int kExitUnknown = 3;
 /// Of `run`, where the lower ones are its command's.
 constexpr int kExitRunFailed = 125;
 
+class Redaction;
 class Snapshot;
 struct Diagnosis;
 struct Facts;
@@ -60,8 +61,10 @@ struct VersionsRequest {
   bool all = false;
 };
 
-/// Writes the report, and returns the exit code of its verdict.
-int write_diagnosis(const Diagnosis& diagnosis, const Facts& facts, const Output& output);
+/// It knows the names of this computer and its user, and of that process's owner.
+Redaction redaction_here(std::optional<int> pid = {});
+/// Writes the report, redacted if a redaction is given, and returns the exit code of its verdict.
+int write_diagnosis(const Diagnosis& diagnosis, const Facts& facts, const Output& output, Redaction* redaction);
 
 /// An empty name or "-" stands for standard input.
 int run_explain(const std::string& file, const Output& output);

@@ -11,19 +11,26 @@
 namespace whygpu {
 namespace {
 
+struct SnapshotFile {
+  std::string name;
+  /// A pipe that the user names has a writer. One that lies in a folder may never get one.
+  bool may_block = false;
+};
+
 /// A folder stands for its .json files, since no shell on Windows expands a pattern.
-Strings snapshot_files(const Strings& names) {
-  Strings found;
+std::vector<SnapshotFile> snapshot_files(const Strings& names) {
+  std::vector<SnapshotFile> found;
   for (const std::string& name : names) {
     std::error_code error;
     if (!std::filesystem::is_directory(typed_path(name), error)) {
-      found.push_back(name);
+      found.push_back({name});
       continue;
     }
     try {
       for (const std::string& file : files::list(name)) {
         if (file.ends_with(".json")) {
-          found.push_back(path::join(name, file));
+          const std::string whole = path::join(name, file);
+          found.push_back({whole, std::filesystem::is_other(typed_path(whole), error)});
         }
       }
     } catch (const std::system_error& failure) {
@@ -36,14 +43,17 @@ Strings snapshot_files(const Strings& names) {
 }  // namespace
 
 int run_compare(const Strings& names, const InspectRequest& request, const Output& output) {
-  const Strings files = snapshot_files(names);
+  const std::vector<SnapshotFile> files = snapshot_files(names);
   if (files.size() < 2) {
     throw InputError(InputError::Kind::usage, "name two snapshots or more, or a folder of them");
   }
   Comparison comparison;
   std::vector<MachineGroup> machines;
-  for (const std::string& file : files) {
+  for (const auto& [file, may_block] : files) {
     try {
+      if (may_block) {
+        throw InputError(InputError::Kind::invalid, file + " is a pipe, socket or device, not a snapshot");
+      }
       const Checked checked = check_snapshot(*read_snapshot(file), request);
       machines.push_back(describe_machine(file, checked.diagnosis, checked.facts));
     } catch (const InputError& error) {

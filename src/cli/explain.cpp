@@ -4,16 +4,17 @@
 #include "cli/input.h"
 #include "diagnose/diagnose.h"
 #include "logs/read_log.h"
+#include "snapshot/redaction.h"
 #include "system/terminal.h"
 
 namespace whygpu {
 namespace {
 
-Facts read_log_file(const std::string& name) {
+Facts read_log_file(const std::string& name, const LogReader& also) {
   // People also pass the message itself.
   std::ifstream stream =
       open_input(name, "log file", contains(name, " ") ? "; to paste text, run `whygpu explain` alone" : "");
-  return read_log(stream);
+  return read_log(stream, also);
 }
 
 }  // namespace
@@ -25,8 +26,16 @@ int run_explain(const std::string& file, const Output& output) {
     std::cerr << "Paste the program's output, and anything else that you know. Then press " << keys << ".\n"
               << std::flush;
   }
-  const Facts facts = from_input ? read_log(std::cin) : read_log_file(file);
-  return write_diagnosis(diagnose(facts), facts, output);
+  std::optional<Redaction> redaction = output.markdown ? std::optional(redaction_here()) : std::nullopt;
+  // A line that is not quoted may show that a word in a quoted one is a name.
+  const auto notice = [&redaction](std::string_view text) {
+    constexpr std::size_t kMostNames = 10'000;
+    if (redaction && redaction->number_of_names() < kMostNames) {
+      redaction->notice(text);
+    }
+  };
+  const Facts facts = from_input ? read_log(std::cin, notice) : read_log_file(file, notice);
+  return write_diagnosis(diagnose(facts), facts, output, redaction ? &*redaction : nullptr);
 }
 
 }  // namespace whygpu

@@ -57,24 +57,50 @@ std::string behind_links(const std::string& file) {
              : file;
 }
 
-Strings warnings_about(const Recorder::Result& recorded, const Diagnosis& live) {
-  Strings warnings;
-  const std::string advice = "Send the output of `whygpu --markdown` with it";
-  try {
-    const Checked replayed = check_snapshot(*open_snapshot(recorded.text, "it"));
-    if (const Strings causes = causes_found(replayed.diagnosis);
-        causes != causes_found(live) || replayed.diagnosis.verdict != live.verdict) {
-      const auto listed = [](const Strings& names) { return names.empty() ? "no cause" : join(names, ", "); };
-      warnings.push_back(fmt::format("with the names replaced, the snapshot shows {}, while this machine shows {}. {}",
-                                     listed(causes), listed(causes_found(live)), advice));
-    }
-  } catch (const InputError& error) {
-    warnings.push_back(
-        fmt::format("with the names replaced, the snapshot cannot be judged: {}. {}", error.what(), advice));
+/// All of the findings that does not change with the names in them.
+std::string outline_of(const Diagnosis& diagnosis) {
+  std::string outline(name_of(diagnosis.verdict));
+  for (const Finding& finding : diagnosis.findings) {
+    outline +=
+        fmt::format(" {} {} {} {} {} {}", finding.cause.name(), name_of(finding.severity), name_of(finding.certainty),
+                    finding.framework, finding.evidence.size(), finding.fixes.size());
   }
-  if (!recorded.telling_paths.empty()) {
-    warnings.push_back("a user's or the host's name is left where it is a part of a longer name, as in " +
-                       *std::ranges::min_element(recorded.telling_paths, {}, &std::string::size));
+  return outline;
+}
+
+bool replays_as(const std::string& text, const Diagnosis& live) {
+  try {
+    const auto snapshot = open_snapshot(text, "it");
+    return outline_of(diagnose(inspect(*snapshot, snapshot->header().request))) == outline_of(live) &&
+           snapshot->not_recorded().empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::optional<std::string> how_replay_differs(const std::string& text, const Diagnosis& live) {
+  try {
+    const Checked replayed = check_snapshot(*open_snapshot(text, "it"));
+    const Strings causes = causes_found(replayed.diagnosis);
+    if (causes == causes_found(live) && replayed.diagnosis.verdict == live.verdict) {
+      return std::nullopt;
+    }
+    const auto listed = [](const Strings& names) { return names.empty() ? "no cause" : join(names, ", "); };
+    return fmt::format("shows {}, while this machine shows {}", listed(causes), listed(causes_found(live)));
+  } catch (const InputError& error) {
+    return fmt::format("cannot be judged: {}", error.what());
+  }
+}
+
+Strings warnings_about(const Recorder::Result& recorded, const std::optional<std::string>& difference) {
+  Strings warnings;
+  if (difference) {
+    warnings.push_back("with the names replaced, the snapshot " + *difference +
+                       ". Send the output of `whygpu --markdown` with it");
+  }
+  if (!recorded.kept_words.empty()) {
+    warnings.push_back("these hold a user's or the host's name, and are left because the findings rest on them: " +
+                       list_in_words(recorded.kept_words, recorded.kept_words.size()));
   }
   if (recorded.text.size() >= kUsualSnapshotLimit) {
     warnings.emplace_back("it is larger than 1 MB. To make it smaller, name one framework");
@@ -103,15 +129,21 @@ int run_snapshot(System& system, const InspectRequest& request, const std::strin
   const bool to_output = file == "-";
   if (!to_output) {
     require_room_for_snapshot(file);
-    require_room_for_snapshot(behind_links(file) + ".new");
   }
   const std::unique_ptr<Recorder> recorder = start_recording(system);
   const Facts facts = inspect(*recorder, request);
   const Diagnosis diagnosis = diagnose(facts);
   record_for_devices(*recorder, request);
+  bool replays = false;
   const Recorder::Result recorded =
-      recorder->write({WHYGPU_VERSION, request, find_repair_offer(system, facts, diagnosis)});
-  const Strings warnings = warnings_about(recorded, diagnosis);
+      recorder->write({WHYGPU_VERSION, request, find_repair_offer(system, facts, diagnosis)},
+                      account_names(request.pid), [&](const std::string& text) {
+                        const bool alike = replays_as(text, diagnosis);
+                        replays |= alike;
+                        return alike;
+                      });
+  const Strings warnings =
+      warnings_about(recorded, replays ? std::nullopt : how_replay_differs(recorded.text, diagnosis));
   if (to_output) {
     output.stream << recorded.text;
   } else {
@@ -131,7 +163,7 @@ int run_snapshot(System& system, const InspectRequest& request, const std::strin
     output.stream << fmt::format(
         "Wrote {} ({} kB). It shows: {}\n\n"
         "It holds paths, package names and versions, and the variables that decide where libraries are found.\n"
-        "Your home folder, user and host names and GPU UUIDs are replaced. Nothing was sent anywhere.\n"
+        "Your home folder, user and host names, logins and GPU UUIDs are replaced. Nothing was sent anywhere.\n"
         "Attach it to your question. Whoever helps you can then run:\n  {}\n",
         output.style.bold(file), recorded.text.size() / 1000 + 1, printable(diagnosis.summary),
         output.style.cyan(command_line({"whygpu", "check", "--from", path::name(file)}, facts.machine.host.shell)));

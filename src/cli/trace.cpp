@@ -4,6 +4,7 @@
 #include "loader/loader.h"
 #include "loader/windows_search.h"
 #include "report/trace_report.h"
+#include "snapshot/allow_list.h"
 
 namespace whygpu {
 namespace {
@@ -72,7 +73,7 @@ Trace follow_loads(Loader& loader, const TraceRequest& request, const Process& p
 }  // namespace
 
 int run_trace(System& system, const TraceRequest& request, const Output& output) {
-  Process process = process_to_trace(system, request);
+  Process process = process_to_trace(*with_credentials_hidden(system), request);
   process.executable = find_binary(system, process, request.file);
   LoaderOptions options;
   if (request.symbols) {

@@ -17,7 +17,7 @@ namespace {
 /// A stream in blocks of UTF-8.
 class TextBlocks {
  public:
-  explicit TextBlocks(std::istream& stream) : stream_(stream) {}
+  TextBlocks(std::istream& stream, LogReader also) : stream_(stream), also_(std::move(also)) {}
 
   /// Empty at the end.
   std::string_view next() {
@@ -32,6 +32,9 @@ class TextBlocks {
     }
     if (high_byte_) {
       block_ = from_utf16();
+    }
+    if (also_) {
+      also_(block_);
     }
     return block_;
   }
@@ -50,6 +53,7 @@ class TextBlocks {
   }
 
   std::istream& stream_;
+  LogReader also_;
   std::string block_;
   bool started_ = false;
   std::optional<std::size_t> high_byte_;  ///< Of each UTF-16 unit.
@@ -115,10 +119,10 @@ bool feed_notebook(const std::string& text, Scanner& scanner) {
 
 }  // namespace
 
-Facts read_log(std::istream& stream) {
+Facts read_log(std::istream& stream, const LogReader& also) {
   // A larger notebook is read as the plain text that it is, which loses only the numbers of its cells.
   constexpr std::size_t kLargestNotebook = std::size_t{12} * 1024 * 1024;
-  TextBlocks blocks(stream);
+  TextBlocks blocks(stream, also);
   std::string start(blocks.next());
   if (looks_binary(start)) {
     throw InputError(InputError::Kind::invalid,

@@ -8,6 +8,8 @@
 
 #include <re2/re2.h>
 
+#include "snapshot/credentials.h"
+
 namespace whygpu {
 namespace {
 
@@ -36,6 +38,25 @@ const SignatureIndex& index_without_words() {
 
 bool continues_character(std::string_view text, std::size_t at) {
   return at < text.size() && (text[at] & 0xC0) == 0x80;
+}
+
+/// As `tidy`, without credentials. A piece of an address does not show that it holds some, so whole words are tried.
+std::string tidy_and_safe(std::string_view raw, std::size_t begin, std::size_t end) {
+  const auto ends_word = [raw](std::size_t at) {
+    return raw[at] == ' ' || raw[at] == '\t' || (raw[at] == '\n' && !is_wrapped(raw, at));
+  };
+  std::size_t first = begin;
+  while (first > 0 && begin - first < kBlockOverlap && !ends_word(first - 1) &&
+         !ends_word(std::min(first, raw.size() - 1))) {
+    --first;
+  }
+  std::size_t last = end;
+  while (last > 0 && last < raw.size() && last - end < kBlockOverlap && !ends_word(last) && !ends_word(last - 1)) {
+    ++last;
+  }
+  const std::string whole = tidy(raw, first, last);
+  std::string safe = without_credentials(whole);
+  return safe == whole ? tidy(raw, begin, end) : safe;
 }
 
 }  // namespace
@@ -183,9 +204,10 @@ Scanner::Entry Scanner::describe(const Signature& signature, Match match) {
       const std::size_t raw_end = squeezer_.origin(begin + piece.size() - 1) + 1;
       if (name == "tail") {
         end = begin;
-        sighting.values[name] = tidy(raw_, squeezer_.origin(begin - 1) + 1, piece.empty() ? raw_.size() : raw_end);
+        sighting.values[name] =
+            tidy_and_safe(raw_, squeezer_.origin(begin - 1) + 1, piece.empty() ? raw_.size() : raw_end);
       } else if (name == "path" || name == "gpu" || name == "list") {
-        sighting.values[name] = tidy(raw_, squeezer_.origin(begin), raw_end);
+        sighting.values[name] = tidy_and_safe(raw_, squeezer_.origin(begin), raw_end);
       } else {
         sighting.values[name] = std::string(piece.data(), piece.size());
       }
@@ -224,7 +246,8 @@ Quote Scanner::quote(std::size_t begin, std::size_t end) const {
     --stop;
   }
   const auto breaks = std::count(raw.begin(), raw.begin() + static_cast<std::ptrdiff_t>(begin), '\n');
-  return {lines_before_ + static_cast<std::uint64_t>(breaks) + 1, cell_, tidy(raw, start, stop) + (cut ? " ..." : "")};
+  return {lines_before_ + static_cast<std::uint64_t>(breaks) + 1, cell_,
+          tidy_and_safe(raw, start, stop) + (cut ? " ..." : "")};
 }
 
 }  // namespace whygpu

@@ -1,7 +1,6 @@
 #include "report/markdown.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include "report/configuration.h"
 #include "report/diagnosis.h"
@@ -17,21 +16,13 @@ std::string fenced(const std::string& text) {
   return fmt::format("{0}text\n{1}{0}\n", fence, text);
 }
 
-/// Quoted lines may hold an address with its password, and TensorFlow's name the host.
-std::string without_logins_and_hosts(std::string text) {
-  RE2::GlobalReplace(&text, R"(://[^/@\s]+@)", "://LOGIN@");
-  RE2::GlobalReplace(&text, R"((host\s+\(|host(?:name)?:\s+)[\w.-]+)", R"(\1HOST)");
-  return text;
-}
-
 }  // namespace
 
 std::string diagnosis_markdown(const Diagnosis& diagnosis, const Facts& facts, const std::string& text,
                                std::string_view version) {
   const std::string cause =
       diagnosis.verdict == Verdict::problem ? fmt::format(", `{}`", diagnosis.findings.front().cause.name()) : "";
-  std::string page = fmt::format("**whygpu {}: {}{}**\n\n{}", version, name_of(diagnosis.verdict), cause,
-                                 fenced(without_logins_and_hosts(text)));
+  std::string page = fmt::format("**whygpu {}: {}{}**\n\n{}", version, name_of(diagnosis.verdict), cause, fenced(text));
   if (facts.log) {
     return page;
   }

@@ -1,8 +1,11 @@
 #include "snapshot/allow_list.h"
 
+#include "base/path.h"
 #include "data/snapshot.h"
 #include "inspect/python_commands.h"
 #include "inspect/python_interpreter.h"
+#include "snapshot/credentials.h"
+#include "snapshot/questions.h"
 
 namespace whygpu {
 namespace {
@@ -17,7 +20,43 @@ const data::VariablesRow* row_that_allows(const std::string& variable) {
   });
 }
 
+class CredentialsHider final : public NamedQuestions<CredentialsHider, System> {
+ public:
+  explicit CredentialsHider(System& machine) : machine_(machine) {}
+
+  Os os() const override { return machine_.os(); }
+  bool is_running() const override { return machine_.is_running(); }
+  Answer<std::string> text(const std::string& path, std::size_t limit) override { return machine_.text(path, limit); }
+  void begin_probe(const ProbeRequest& request) override { machine_.begin_probe(request); }
+
+  template <class T>
+  Answer<T> ask(const std::string& /*subject*/, const std::string& /*question*/, auto ask_machine) {
+    Answer<T> answer = ask_machine(machine_);
+    if constexpr (std::same_as<T, Process>) {
+      if (answer) {
+        Process process = *std::move(answer);
+        for (auto& [name, value] : process.variables) {
+          value = is_allowed_variable(name) ? without_credentials(value) : value;
+        }
+        return process;
+      }
+    }
+    return answer;
+  }
+
+ private:
+  System& machine_;
+};
+
+/// A program may have put any text in place of its name, even one that ends in "/python".
+bool names_a_python(System& machine, const Process& process, const std::string& name) {
+  return has_python_name(name) &&
+         (name == path::name(name) || machine.is_file(path::join(process.working_folder, name)));
+}
+
 }  // namespace
+
+bool is_allowed_variable(const std::string& name) { return row_that_allows(name) != nullptr; }
 
 Strings allowed_variable_names() {
   Strings names;
@@ -48,13 +87,12 @@ Strings variables_named_in(const Variables& variables) {
   return names;
 }
 
-Strings allowed_arguments(const Process& process) {
+Strings allowed_arguments(System& machine, const Process& process) {
   const Strings& given = process.arguments;
   if (given.empty() || !has_python_name(process.executable)) {
     return {};
   }
-  // A program may have put any text in place of its name.
-  Strings allowed = {has_python_name(given.front()) ? given.front() : ""};
+  Strings allowed = {names_a_python(machine, process, given.front()) ? given.front() : ""};
   for (const char letter : interpreter_options(given)) {
     if (contains("EIsS", std::string(1, letter))) {
       allowed.push_back({'-', letter});
@@ -64,6 +102,17 @@ Strings allowed_arguments(const Process& process) {
     append(allowed, {"-m", "ipykernel_launcher"});
   }
   return allowed;
+}
+
+std::unique_ptr<System> with_credentials_hidden(System& machine) { return std::make_unique<CredentialsHider>(machine); }
+
+void put_credentials_back(Variables& variables, const Variables& real) {
+  for (const auto& [name, value] : real) {
+    if (const auto found = variables.find(name);
+        found != variables.end() && found->second == without_credentials(value)) {
+      found->second = value;
+    }
+  }
 }
 
 }  // namespace whygpu

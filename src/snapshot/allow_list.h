@@ -1,7 +1,9 @@
 // What a snapshot may hold of a process and of the registry. Variables and arguments are where tokens live.
 #pragma once
 
-#include "system/process.h"
+#include <memory>
+
+#include "system/system.h"
 
 namespace whygpu {
 
@@ -11,7 +13,14 @@ Strings allowed_variable_names();
 Variables allowed_variables(const Variables& variables, const Strings& also_allowed);
 /// The names that these values bring in as %NAME%, in lower case.
 Strings variables_named_in(const Variables& variables);
+bool is_allowed_variable(const std::string& name);
 /// Only those that tell how a Python was started.
-Strings allowed_arguments(const Process& process);
+Strings allowed_arguments(System& machine, const Process& process);
+
+/// The machine, without credentials in its processes' listed variables. `check` cuts those into paths, and in a piece
+/// of an address no login can be recognised.
+std::unique_ptr<System> with_credentials_hidden(System& machine);
+/// For a program that is to be started with variables which came from such a System.
+void put_credentials_back(Variables& variables, const Variables& real);
 
 }  // namespace whygpu

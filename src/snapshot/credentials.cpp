@@ -1,8 +1,7 @@
 #include "snapshot/credentials.h"
 
-#include <re2/re2.h>
-
 #include "base/text.h"
+#include "snapshot/byte_pattern.h"
 
 namespace whygpu {
 namespace {
@@ -10,16 +9,8 @@ namespace {
 constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSpaces = " \t\r\n";
 
-/// Logs hold any bytes, and in UTF-8 mode one that is not valid would end a password.
-class BytePattern : public RE2 {
- public:
-  explicit BytePattern(const std::string& pattern) : RE2(pattern, RE2::Latin1) {}
-
-  bool starts(std::string_view text) const {
-    return Match({text.data(), text.size()}, 0, text.size(), ANCHOR_START, nullptr, 0);
-  }
-};
-
+/// As it is written, as some programs write it in JSON, and as it is once it has been taken for a path.
+const std::string kAfterSchemePattern = R"((?:://|:\\/\\/|\bhttps?:(?:\\/\\/|//|/|\\+)))";
 /// What tells a host from the "v1.2" or "main" that follows the @ in the address of a repository.
 const std::string kHostPattern = R"((?:(?:[\w-]+\.)+[A-Za-z]{2,}|\d+\.\d+\.\d+\.\d+|[\w-]+:\d+|\[[\w:]+\]))";
 
@@ -52,8 +43,7 @@ void append_without_login(std::string& result, std::string_view rest) {
 }
 
 std::string without_logins(std::string_view text) {
-  // As it is written, and as some programs write it in JSON.
-  static const BytePattern after_scheme(R"((://|:\\/\\/))");
+  static const BytePattern after_scheme("(" + kAfterSchemePattern + ")");
   std::string result;
   re2::StringPiece rest(text.data(), text.size());
   re2::StringPiece mark;
@@ -94,7 +84,7 @@ std::string without_path_tokens(std::string_view address) {
 
 std::string without_tokens_in_paths(std::string_view text) {
   // urllib3 names the host first, and then "url: /path".
-  static const BytePattern address(R"((?:://|:\\/\\/)([^\s/]\S*)|\burl: (/\S*))");
+  static const BytePattern address(kAfterSchemePattern + R"(([^\s/]\S*)|\burl: (/\S*))");
   std::string result;
   std::size_t done = 0;
   re2::StringPiece rest(text.data(), text.size());
@@ -110,7 +100,9 @@ std::string without_tokens_in_paths(std::string_view text) {
 }  // namespace
 
 std::string without_credentials(std::string_view text) {
-  if (text.find_first_of(":?%") == kNowhere) {
+  // Most texts end here, and then no pattern is compiled.
+  if (text.find_first_of("@?%") == kNowhere && !contains(text, "//") && !contains(text, "http") &&
+      !contains(text, "url: ")) {
     return std::string(text);
   }
   // A proxy is often named without a scheme.
@@ -118,15 +110,29 @@ std::string without_credentials(std::string_view text) {
                                       R"((?:$|[^\w.-])))");
   static const BytePattern escaped_login(R"((?i)(%3A%2F%2F)\S*(%40|@))");
   // It ends before a closing mark, and before the next entry of a list of folders.
-  const std::string value = R"((?:[:;,.)\]]*[^\s'"`<>:;,.)\]/]|[,.)\]]*/|://)+)";
-  static const BytePattern query(R"((://[^\s?]*\?|\?[\w.%-]+=))" + value);
-  static const BytePattern fragment(R"((?i)(://[^\s#]*#[\w=&-]*(?:token|key|secret|password)=))" + value);
+  // What is hidden already may since have been taken for a folder.
+  static const std::string value = R"((?:TOKEN([/\\])|(?:[:;,.)\]]*[^\s'"`<>:;,.)\]/]|[,.)\]]*/|://)+))";
+  static const std::string start =
+      "(?:" + kAfterSchemePattern + R"(|\b(?:url:|GET|HEAD|POST|PUT) /|(?:^|[\s='"(])(?:[\w-]+\.)+[a-z]{2,}[:/]))";
+  static const BytePattern query("(" + start + R"([^\s?]*\?))" + value);
+  static const BytePattern fragment("(" + start + R"([^\s#]*#[\w=&-]*(?i:token|key|secret|password)=))" + value);
   std::string result = without_tokens_in_paths(without_logins(text));
   RE2::GlobalReplace(&result, bare_login, R"(\1LOGIN@\2)");
   RE2::GlobalReplace(&result, escaped_login, R"(\1LOGIN\2)");
-  RE2::GlobalReplace(&result, query, R"(\1TOKEN)");
-  RE2::GlobalReplace(&result, fragment, R"(\1TOKEN)");
+  RE2::GlobalReplace(&result, query, R"(\1TOKEN\2)");
+  RE2::GlobalReplace(&result, fragment, R"(\1TOKEN\2)");
   return result;
+}
+
+std::string without_named_secrets(std::string text) {
+  static const std::string name = R"([\w-]*(?:token|secret|passw(?:or)?d|(?:api|access|secret|private)[-_]?key))";
+  static const BytePattern named(R"((?i)((?:^|[\s'"({,])(?:)" + name + R"((?:['"]?:\s+|\s?=\s?)|--)" + name +
+                                 R"(\s+|bearer\s+|authorization['"]?:\s+['"]?(?:basic|token)\s+)['"]?)[^\s'"]{6,})");
+  static const BytePattern by_its_start(
+      R"(\b(?:hf_|gh[pousr]_|github_pat_\w+_|glpat-|pypi-|nvapi-|sk-)[A-Za-z0-9]{20}[\w-]*)");
+  RE2::GlobalReplace(&text, named, R"(\1TOKEN)");
+  RE2::GlobalReplace(&text, by_its_start, "TOKEN");
+  return text;
 }
 
 }  // namespace whygpu

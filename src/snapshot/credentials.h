@@ -10,4 +10,8 @@ namespace whygpu {
 /// It takes linear time, and changes nothing in its own result.
 std::string without_credentials(std::string_view text);
 
+/// With TOKEN in place of what a text itself calls a secret, as in HF_TOKEN=..., --api-key ... or Bearer ..., and of
+/// the tokens whose start tells what they are.
+std::string without_named_secrets(std::string text);
+
 }  // namespace whygpu

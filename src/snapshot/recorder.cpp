@@ -1,9 +1,10 @@
 #include <map>
+#include <span>
 #include <utility>
 
 #include "snapshot/allow_list.h"
-#include "snapshot/anonymiser.h"
 #include "snapshot/questions.h"
+#include "snapshot/redaction.h"
 
 namespace whygpu {
 namespace {
@@ -40,9 +41,31 @@ std::string snapshot_text(const Value& header, const Value& answers) {
   return text + "\"answers\":{\n" + join(folders, ",\n") + "}}\n";
 }
 
+/// Finds few `parts` that must stay for `works` to hold, given that it does if all stay and does not if none does. It
+/// gives up half of them at a time, so each part that must stay costs a few tries, however many there are.
+Redaction::Parts parts_that_must_stay(const Redaction::Parts& parts,
+                                      const std::function<bool(const Redaction::Parts&)>& works) {
+  const Strings all(parts.begin(), parts.end());
+  Redaction::Parts kept = parts;
+  for (std::vector<std::span<const std::string>> groups{all}; !groups.empty();) {
+    const auto group = groups.back();
+    groups.pop_back();
+    for (const std::string& part : group) {
+      kept.erase(part);
+    }
+    if (!works(kept)) {
+      kept.insert(group.begin(), group.end());
+      if (group.size() > 1) {
+        groups.insert(groups.end(), {group.first(group.size() / 2), group.subspan(group.size() / 2)});
+      }
+    }
+  }
+  return kept;
+}
+
 class MachineRecorder final : public NamedQuestions<MachineRecorder, Recorder> {
  public:
-  explicit MachineRecorder(System& machine) : machine_(machine) {}
+  explicit MachineRecorder(System& machine) : hider_(with_credentials_hidden(machine)), machine_(*hider_) {}
 
   Os os() const override { return machine_.os(); }
   bool is_running() const override { return machine_.is_running(); }
@@ -58,52 +81,76 @@ class MachineRecorder final : public NamedQuestions<MachineRecorder, Recorder> {
     if constexpr (std::same_as<T, FileStatus>) {
       answer = answer ? Answer<T>(numbered(*answer)) : answer.gap();
     }
+    // Whoever asks would make paths of a title, and those would be recorded too.
+    if constexpr (std::same_as<T, Process>) {
+      if (answer) {
+        Process process = *std::move(answer);
+        process.arguments = allowed_arguments(machine_, process);
+        answer = std::move(process);
+      }
+    }
     if (!was_asking && !answers_.contains({subject, question})) {
       answers_[{subject, question}] = answer ? value_of_answer(*answer) : stored::write_gap(answer.gap());
     }
     return answer;
   }
 
-  Result write(const SnapshotHeader& header) override {
+  Result write(const SnapshotHeader& header, const AccountNames& accounts, const Judge& judge) override {
     Value top = stored::write(header);
-    auto answers = answers_;
-    leave_out_what_is_private(answers);
+    Answers answers = answers_;
+    leave_out_unlisted_variables(answers);
 
-    Strings texts;
-    const auto gather = [&texts](std::string& text) { texts.push_back(text); };
-    for_each_text(top, gather);
+    Redaction redaction(os(), with_names_from(machine_, header.request.pid, accounts));
+    const auto notice = [&redaction](const std::string& text) { redaction.notice(text); };
+    for_each_text(top, notice);
     for (auto& [key, value] : answers) {
-      // A path that whygpu only guessed at, such as /home/.venv, names nobody.
-      texts.push_back(value.is_null() ? "" : key.first);
-      for_each_text(value, gather);
+      // A path that whygpu only guessed at, such as /home/pyvenv.cfg, names nobody.
+      notice(value.is_null() ? "" : key.first);
+      for_each_text(value, notice);
     }
-    Anonymiser anonymiser(machine_, header.request.pid, texts);
-
-    Result result;
-    const auto replace = [&](std::string& text) {
-      text = anonymiser.replace(text);
-      if (anonymiser.still_tells(text)) {
-        result.telling_paths.push_back(text);
-      }
+    const auto text_with = [&](const Redaction::Parts& kept) {
+      redaction.keep_parts(kept);
+      return redacted_text(top, answers, redaction);
     };
-    for_each_text(top, replace);
-    Value by_folder = Value::object();
-    for (auto& [key, value] : answers) {
-      std::string subject = key.first;
-      replace(subject);
-      for_each_text(value, replace);
-      const std::size_t name = subject.find_last_of("/\\") + 1;
-      by_folder[subject.substr(0, name)][subject.substr(name)][key.second] = std::move(value);
+    Result result{text_with({})};
+    const Redaction::Parts changed = redaction.changed_parts();
+    if (judge && !judge(result.text) && judge(text_with(changed))) {
+      const auto kept = parts_that_must_stay(changed, [&](const auto& parts) { return judge(text_with(parts)); });
+      result = {text_with(kept), {kept.begin(), kept.end()}};
     }
-    top["os"] = stored::write(os());
-    top["running"] = is_running();
-    top["allowed_variables"] = allowed_variable_names();
-    result.text = snapshot_text(top, by_folder);
     return result;
   }
 
  private:
   using Answers = std::map<std::pair<std::string, std::string>, Value>;
+
+  std::string redacted_text(Value top, Answers answers, Redaction& redaction) const {
+    const auto redact = [&redaction](std::string& text) { text = redaction.apply(text); };
+    for_each_text(top, redact);
+    Value by_folder = Value::object();
+    for (auto& answer : answers) {
+      // PATH may say %ANN_TOOLS%.
+      if (Value* variables = variables_in(answer)) {
+        Value renamed = Value::object();
+        for (const auto& one : variables->items()) {
+          renamed[is_allowed_variable(one.key()) ? one.key() : redaction.apply(one.key())] = one.value();
+        }
+        *variables = std::move(renamed);
+      }
+      auto& [key, value] = answer;
+      for_each_text(value, redact);
+      const std::string subject = redaction.apply(key.first);
+      // After its first word, a question may hold a library's name.
+      const std::size_t verb = std::min(key.second.find(' '), key.second.size());
+      const std::string question = key.second.substr(0, verb) + redaction.apply(key.second.substr(verb));
+      const std::size_t name = subject.find_last_of("/\\") + 1;
+      by_folder[subject.substr(0, name)][subject.substr(name)][question] = std::move(value);
+    }
+    top["os"] = stored::write(os());
+    top["running"] = is_running();
+    top["allowed_variables"] = allowed_variable_names();
+    return snapshot_text(top, by_folder);
+  }
 
   static Value value_of_answer(const std::shared_ptr<const Binary>& binary) { return stored::write(*binary); }
   static Value value_of_answer(const auto& value) { return stored::write(value); }
@@ -127,21 +174,16 @@ class MachineRecorder final : public NamedQuestions<MachineRecorder, Recorder> {
     return key.second == "registry values" && key.first.ends_with("\\Environment") ? &value : nullptr;
   }
 
-  static void leave_out_what_is_private(Answers& answers) {
+  void leave_out_unlisted_variables(Answers& answers) const {
     std::vector<Value*> sets;
     for (auto& answer : answers) {
-      if (answer.first.second.starts_with("process") && !stored::read_gap(answer.second)) {
-        auto process = stored::read<Process>(answer.second);
-        process.arguments = allowed_arguments(process);
-        answer.second = stored::write(process);
-      }
       if (Value* variables = variables_in(answer)) {
         sets.push_back(variables);
       }
     }
-    // PATH may say %JAVA_HOME%\bin. That value is then a part of PATH.
+    // On Windows, PATH may say %JAVA_HOME%\bin. That value is then a part of PATH.
     Strings named;
-    for (bool grew = true; grew;) {
+    for (bool grew = os() == Os::windows; grew;) {
       const std::size_t known = named.size();
       for (const Value* set : sets) {
         for (const std::string& name : variables_named_in(allowed_variables(set->get<Variables>(), named))) {
@@ -155,6 +197,7 @@ class MachineRecorder final : public NamedQuestions<MachineRecorder, Recorder> {
     }
   }
 
+  std::unique_ptr<System> hider_;
   System& machine_;
   Answers answers_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> numbers_;

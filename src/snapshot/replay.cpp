@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "base/input_error.h"
-#include "base/limits.h"
 #include "snapshot/allow_list.h"
+#include "snapshot/post.h"
 #include "snapshot/questions.h"
 
 namespace whygpu {
@@ -12,32 +12,6 @@ namespace {
 
 [[noreturn]] void refuse_snapshot(const std::string& name, const std::string& why) {
   throw InputError(InputError::Kind::invalid, name + " " + why);
-}
-
-/// A snapshot is ASCII. So what PowerShell's `>`, an editor or a Markdown fence has added can simply be dropped.
-stored::Value parse_snapshot(std::string text, const std::string& name) {
-  if (text.size() > kLargestSnapshot) {
-    throw InputError(InputError::Kind::invalid, too_large(name, kLargestSnapshot));
-  }
-  std::erase(text, '\0');
-  if (!contains(text, kSnapshotFormat)) {
-    refuse_snapshot(name, contains(text, "\"verdict\"") ? "is a report, not a snapshot; `whygpu snapshot` writes one"
-                          : trim(text).empty()          ? "is empty"
-                                               : "is not a snapshot. If it is a log, give it to `whygpu explain`");
-  }
-  const std::size_t start = std::min(text.find('{'), text.size());
-  const std::string_view json = std::string_view(text).substr(start, text.rfind('}') + 1 - start);
-  if (!json_within_limits(json)) {
-    refuse_snapshot(name, "is nested more deeply, or has more values, than any snapshot");
-  }
-  stored::Value record = stored::Value::parse(json, nullptr, false);
-  if (!record.is_object() || !record["schema"].is_number_integer() || record["format"] != kSnapshotFormat) {
-    refuse_snapshot(name, "is cut short or damaged; ask for it again, as an attached file");
-  }
-  if (record["schema"] > kSnapshotSchema) {
-    refuse_snapshot(name, "was written by a later release of whygpu; update this one to read it");
-  }
-  return record;
 }
 
 class Replayer final : public NamedQuestions<Replayer, Snapshot> {
@@ -151,7 +125,7 @@ class Replayer final : public NamedQuestions<Replayer, Snapshot> {
 }  // namespace
 
 std::unique_ptr<Snapshot> open_snapshot(std::string text, const std::string& name) {
-  return std::make_unique<Replayer>(parse_snapshot(std::move(text), name), name);
+  return std::make_unique<Replayer>(snapshot_in(std::move(text), name), name);
 }
 
 }  // namespace whygpu

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "facts/repair_offer.h"
 #include "inspect/request.h"
+#include "system/accounts.h"
 #include "system/system.h"
 
 namespace whygpu {
@@ -30,11 +32,14 @@ class Recorder : public System {
  public:
   struct Result {
     std::string text;
-    /// Paths in which a replaced name is left, as a part of a longer one.
-    Strings telling_paths;
+    /// Words such as "site-packages", which hold a name by chance and without which the findings would change.
+    Strings kept_words;
   };
+  /// Whether the text of a snapshot gives the machine's findings.
+  using Judge = std::function<bool(const std::string& text)>;
 
-  virtual Result write(const SnapshotHeader& header) = 0;
+  /// Without a judge, every name is replaced.
+  virtual Result write(const SnapshotHeader& header, const AccountNames& accounts = {}, const Judge& judge = {}) = 0;
 };
 
 std::unique_ptr<Recorder> start_recording(System& machine);

@@ -8,7 +8,9 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from textwrap import indent
 
 PROJECT = Path(__file__).resolve().parents[2]
 EXAMPLE = PROJECT / "examples/post-000.json"
@@ -89,16 +91,35 @@ class Recording(Case):
         replayed = report("check", "--from", "-", stdin=text)
         self.assertEqual((causes(replayed)[0], replayed["snapshot"]["not_recorded"]), ("cpu-only-build", []))
 
-    def test_it_warns_where_replacing_a_name_changes_the_causes_or_leaves_it(self):
-        variables, file = self.make_home(), self.folder / "out.json"
-        changed, *_ = report("snapshot", "-o", file, *ASSUMED, **variables, HOSTNAME="site-packages")["warnings"]
-        self.assertIn("while this machine shows cpu-only-build", changed)
-        (left,) = report("snapshot", "-o", file, *ASSUMED, **variables, CUDA_HOME=f"/opt/{NAME}-cuda")["warnings"]
-        self.assertIn(f"/opt/{NAME}-cuda", left)
+    def test_a_name_stays_only_where_the_findings_rest_on_it(self):
+        variables, file = self.make_home() | {"USER": "version", "CUDA_HOME": "/opt/version-runs"}, self.folder / "out"
+        (warning,) = report("snapshot", "-o", file, *ASSUMED, **variables)["warnings"]
+        self.assertIn("version.py", warning)
+        self.assertNotRegex(file.read_text(), f"version-runs|{NAME}")
+        replayed = report("check", "--from", file)
+        self.assertEqual((causes(replayed)[0], replayed["snapshot"]["not_recorded"]), ("cpu-only-build", []))
 
-    def test_a_short_name_that_is_left_gets_a_warning_too(self):
+    def test_a_short_name_is_replaced_in_a_longer_one(self):
         variables = self.make_home("bob") | {"CUDA_HOME": "/opt/bob-cuda"}
-        self.assertIn("/opt/bob-cuda", whygpu("snapshot", "-o", "-", *ASSUMED, **variables).stderr)
+        result = whygpu("snapshot", "-o", "-", *ASSUMED, **variables)
+        self.assertEqual(result.stderr, "")
+        self.assertIn('"CUDA_HOME":"/opt/USER-cuda"', result.stdout)
+
+    def test_several_at_once_leave_one_whole_file(self):
+        with ThreadPoolExecutor(8) as pool:
+            results = pool.map(lambda _: whygpu("snapshot", "--no-probe", cwd=self.folder), range(16))
+            self.assertEqual({(result.returncode, result.stderr) for result in results}, {(0, "")})
+        (file,) = self.folder.iterdir()
+        self.assertIn("verdict", report("check", "--from", file))
+
+    def test_a_pipe_in_place_of_any_file_is_not_waited_for(self):
+        variables = self.make_home()
+        for file in [file for file in Path(variables["HOME"]).rglob("*") if file.is_file() and not file.is_symlink()]:
+            with self.subTest(file.name):
+                aside = file.rename(self.folder / "aside")
+                os.mkfifo(file)
+                self.assertIn("schema", report("check", *ASSUMED, **variables))
+                aside.rename(file)
 
     def test_markdown_of_a_log_holds_no_name_or_login(self):
         log = (
@@ -173,6 +194,29 @@ class Replaying(Case):
         for form in (text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"), f"```json\n{text}```\n"):
             self.assertEqual(report("check", "--from", self.write("passed on", form)), clean)
 
+    def test_a_snapshot_inside_any_post(self):
+        text, clean = EXAMPLE.read_text(), report("check", "--from", EXAMPLE)
+        indented = json.dumps(json.loads(text), indent=2, sort_keys=True)
+        opening = '{"format":"whygpu-snapshot","schema":1}'
+        for name, post in {
+            "braces": f'I set ${{CUDA_HOME}} and {{"a: \n```json\n{text}```\nThanks :-}}',
+            "a report": f"```\n{json.dumps(clean)}\n```\nIt starts {opening}:\n~~~\n{text}~~~\n```\n{{}}\n```",
+            "a reply": "Ann wrote:\n" + indent(text, "> > ") + "\nWhy?",
+            "a reply and the original": text + indent(text, "> "),
+            "a log": indent(text, "[node1] 12:00:01 "),
+            "indented, in a reply": "${X}\n" + indent(indented, "> "),
+            "one line": f"Here {{it is}}: `{text.replace(chr(10), '')}` {{}}",
+            "after one that was cut": f"{text[:5000]}\nSorry, again:\n{text}",
+        }.items():
+            with self.subTest(name):
+                self.assertEqual(report("check", "--from", self.write("post.md", post)), clean)
+
+    def test_a_pipe_that_is_named_is_read(self):
+        log = PROJECT / "tests/stored/logs/library-missing.log"
+        for words in ('check --from <(cat "$1")', 'compare <(cat "$1") <(cat "$1")', 'explain <(cat "$2")'):
+            command = ["bash", "-c", f'"$0" {words} --json', os.environ["WHYGPU"], EXAMPLE, log]
+            self.assertIn(b"library-missing", subprocess.run(command, capture_output=True, timeout=60).stdout)
+
     def test_bad_input_is_named(self):
         text = EXAMPLE.read_text()
         for content, says in [
@@ -180,6 +224,7 @@ class Replaying(Case):
             ("Could not load dynamic library", "whygpu explain"),
             (whygpu("check", "--from", EXAMPLE, "--json").stdout, "is a report"),
             (text[: len(text) // 2], "cut short"),
+            (text + text.replace("GeForce", "Quadro"), "snapshots that differ"),
             (text.replace('"schema":1', '"schema":99'), "later release"),
             (text.replace('"bits":64', '"bits":"many"'), "is damaged, in"),
             (text.replace('"answers":', '"deep":' + "[" * 9999 + "]" * 9999 + ',"answers":'), "nested"),
@@ -225,11 +270,13 @@ class Comparing(Case):
         other_card = self.whole.replace("A100", "A30")
         for number, text in enumerate([self.broken, self.whole, other_card, self.whole, self.whole[:999]]):
             self.write(f"node{number}.json", text)
+        os.mkfifo(self.folder / "node5.json")
         result = report("compare", ".", cwd=self.folder)
         files = [[Path(file).stem for file in group["files"]] for group in result["groups"]]
         self.assertEqual(files, [["node1", "node3"], ["node2"], ["node0"]])
         self.assertEqual([one["names"] for one in result["groups"][1]["differences"]], [["GPUs"]])
         self.assertIn("node4.json is cut short", result["unreadable"][0])
+        self.assertIn("node5.json is a pipe", result["unreadable"][1])
 
 
 if __name__ == "__main__":

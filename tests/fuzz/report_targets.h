@@ -15,6 +15,7 @@
 #include "report/configuration.h"
 #include "report/diagnosis.h"
 #include "report/markdown.h"
+#include "snapshot/redaction.h"
 #include "snapshot/snapshot.h"
 #include "support/fake_frameworks.h"
 #include "support/fake_gpu.h"
@@ -39,7 +40,10 @@ inline void check_reports(const Diagnosis& diagnosis, const Facts& facts) {
   expect(diagnosis.verdict != Verdict::problem || !diagnosis.findings.empty(), "a problem has a finding");
   const std::string text = diagnosis_text(diagnosis, facts, Style());
   expect(!has_control_code(text), "the text has no control code");
-  expect(!has_control_code(diagnosis_markdown(diagnosis, facts, text, "1")), "the Markdown has no control code");
+  const std::string page = diagnosis_markdown(diagnosis, facts, text, "1");
+  Redaction redaction(Os::linux, {});
+  redaction.notice(page);
+  expect(!has_control_code(redaction.apply_to_report(page)), "the Markdown has no control code");
   // JSON leaves DEL as it is, and no terminal acts on it.
   const std::string json = json_text(diagnosis_json(diagnosis, facts));
   expect(!has_control_code(replace_all(json, "\x7F", "")), "the JSON has no control code");

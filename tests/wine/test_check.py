@@ -97,6 +97,19 @@ class TensorFlowOffPath(GpuCase, TensorFlowCase):
         _, replayed = self.whygpu("check", "--from", "whygpu-snapshot.json", cwd=self.folder)
         self.assertEqual((causes(replayed), replayed["snapshot"]["not_recorded"]), (["library-missing"], []))
 
+    def test_what_is_shared_holds_no_login_and_not_the_name_of_the_account(self):
+        account = self.in_cmd("echo %USERNAME%").stdout.decode().strip()
+        variables = (
+            r'set "USERNAME=" & set "USERPROFILE=C:\Users\Zelda Fitz" & set "CUDA_HOME=https://me:p@ss99@a.example"'
+        )
+        variables += rf' & set "CUDA_PATH=D:\ZELDAF~1\zelda_fitz-runs;C:\users\{account}\x"'
+        for words in ("snapshot -o -", "--markdown"):
+            text = self.in_cmd(
+                f'{variables} & "{windows_path(WHYGPU)}" {words} --python "{self.python}"'
+            ).stdout.decode()
+            self.assertIn("tensorflow", text.lower())
+            self.assertNotRegex(text, rf"(?i)zelda|ss99|users\\+(?-i:{account})\\")
+
     def test_commands_are_for_powershell_when_it_started_whygpu(self):
         shell = self.write("powershell.exe", line_starter().read_bytes())
         line = f'"{windows_path(WHYGPU)}" --json --python "{self.python}"'

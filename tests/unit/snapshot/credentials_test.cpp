@@ -22,8 +22,9 @@ TEST(Credentials, AreHiddenInEveryFormOfAddress) {
       {"to https%3A%2F%2Fann%3Apw%40corp.example", "to https%3A%2F%2FLOGIN%40corp.example"},
       {"proxy=ann:p@w@proxy:3128 next", "proxy=LOGIN@proxy:3128 next"},
       {"(https://corp.example/x.whl?X-Sig=a/b%3D&e=1).", "(https://corp.example/x.whl?TOKEN)."},
+      {"/env/https:/ann:pw@corp.example/x?TOKEN/lib", "/env/https:/LOGIN@corp.example/x?TOKEN/lib"},
       {"'https://corp.example/?abc'", "'https://corp.example/?TOKEN'"},
-      {"with url: /t/ab-12/x?key=abc (Caused", "with url: /t/TOKEN/x?key=TOKEN (Caused"},
+      {"with url: /t/ab-12/x?key=abc (Caused", "with url: /t/TOKEN/x?TOKEN (Caused"},
       {"https://corp.example/#access_token=abc", "https://corp.example/#access_token=TOKEN"},
       {"https://conda.anaconda.org/t/ab-12/main", "https://conda.anaconda.org/t/TOKEN/main"},
       {"https://dl.example/aB3dE6gH9jK2mN5p/simple", "https://dl.example/TOKEN/simple"},
@@ -43,6 +44,7 @@ TEST(Credentials, OtherTextIsLeftAlone) {
            "git+https://github.com/NVIDIA/DeepLearningExamples@main",
            "x @ https://corp.example:8443/x.whl#sha256=0123456789abcdef0123456789abcdef",
            "http://localhost:8888, ask ann@corp.example",
+           "/data/what?a=b/lib",
            "http://[::1]:8888/",
            "file:///data/ann@corp.example/t/x",
            "https://discuss.pytorch.org/t/no-gpu/123",
@@ -52,6 +54,14 @@ TEST(Credentials, OtherTextIsLeftAlone) {
        }) {
     EXPECT_EQ(without_credentials(text), text);
   }
+}
+
+TEST(Credentials, ThoseThatATextNamesAreHidden) {
+  EXPECT_EQ(without_named_secrets("HF_TOKEN=abcdefg x --api-key a/b+cdef {'password': 'abcdefg'} Bearer abcdefg"),
+            "HF_TOKEN=TOKEN x --api-key TOKEN {'password': 'TOKEN'} Bearer TOKEN");
+  EXPECT_EQ(without_named_secrets("not hf_" + std::string(34, 'a') + "."), "not TOKEN.");
+  const std::string harmless = "max_tokens=1000000 /data/token=abcdefg/lib hf_transfer";
+  EXPECT_EQ(without_named_secrets(harmless), harmless);
 }
 
 }  // namespace
