@@ -5,7 +5,7 @@ WINDOWS_BUILD ?= build/windows
 # The program waits for the disk, so more optimisation would only lengthen the build.
 WINDOWS_CXXFLAGS ?= -O1
 MINGW_PACKAGES = g++-mingw-w64-x86-64-posix lld llvm cmake ninja-build dpkg-dev unicode-data \
-                 libcli11-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev
+                 libcli11-dev libfmt-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
 
 windows-packages:
 	@tools/install-packages $(MINGW_PACKAGES)

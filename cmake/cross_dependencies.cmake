@@ -3,13 +3,15 @@
 # Its /usr/include would hide the target's headers, so the header-only libraries are linked into a folder of their own.
 set(header_root ${PROJECT_BINARY_DIR}/third-party)
 file(MAKE_DIRECTORY ${header_root})
-foreach(folder CLI fmt nlohmann)
-  file(CREATE_LINK /usr/include/${folder} ${header_root}/${folder} SYMBOLIC)
+foreach(name CLI fmt nlohmann toml++ xxhash.h)
+  file(CREATE_LINK /usr/include/${name} ${header_root}/${name} SYMBOLIC)
 endforeach()
 add_library(whygpu_fmt INTERFACE)
 target_include_directories(whygpu_fmt SYSTEM INTERFACE ${header_root})
 target_compile_definitions(whygpu_fmt INTERFACE FMT_HEADER_ONLY)
 add_library(CLI11::CLI11 ALIAS whygpu_fmt)
+add_library(whygpu_toml ALIAS whygpu_fmt)
+add_library(whygpu_xxhash ALIAS whygpu_fmt)
 add_library(nlohmann_json::nlohmann_json ALIAS whygpu_fmt)
 
 set(WHYGPU_RE2_SOURCE "" CACHE PATH "Where tools/fetch_re2_source.sh put RE2")

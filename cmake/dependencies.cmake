@@ -25,6 +25,19 @@ if(NOT tomlplusplus_FOUND)
   whygpu_fetch(tomlplusplus marzer/tomlplusplus v3.3.0)
 endif()
 
+# Only its headers: Debian's package would otherwise add a shared library.
+add_library(whygpu_toml INTERFACE)
+target_include_directories(whygpu_toml SYSTEM INTERFACE
+                           $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
+
+find_path(XXHASH_HEADERS xxhash.h)
+if(NOT XXHASH_HEADERS)
+  whygpu_fetch(xxhash Cyan4973/xxHash v0.8.1)
+  FetchContent_GetProperties(xxhash SOURCE_DIR XXHASH_HEADERS)
+endif()
+add_library(whygpu_xxhash INTERFACE)
+target_include_directories(whygpu_xxhash SYSTEM INTERFACE ${XXHASH_HEADERS})
+
 # fmt and RE2 are linked in, so that the binary is one file.
 find_package(fmt 8 QUIET)
 if(NOT fmt_FOUND)

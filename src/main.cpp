@@ -111,6 +111,8 @@ void describe_repair_commands(CLI::App& app, Arguments& arguments) {
     command->add_flag("-y,--yes", arguments.repair.yes, "Do not ask");
   }
 
+  undo.add_flag("--force", arguments.repair.force,
+                "Also take back what you have changed since, and keep your files in a folder");
   fix.add_option("FRAMEWORK", subject.frameworks, "Repair only these");
   fix.add_flag("--no-verify", arguments.repair.no_verify, "Do not end with a computation on the GPU");
   fix.add_flag("--no-probe", subject.no_probe, "Load no vendor code; implies --no-verify");

@@ -46,6 +46,7 @@ struct RepairRequest {
   bool dry_run = false;
   bool yes = false;
   bool no_verify = false;
+  bool force = false;
 };
 
 struct RunRequest {

@@ -5,6 +5,7 @@
 #include "inspect/inspect.h"
 #include "repair/apply.h"
 #include "repair/offer.h"
+#include "repair/preflight.h"
 #include "report/diagnosis.h"
 #include "report/repair_report.h"
 
@@ -42,8 +43,9 @@ class Repair {
       }
     }
     show_plan("The plan");
-    session_.tell("Nothing outside that folder changes, and `whygpu undo` takes it all back.\n");
-    require_room(plan_);
+    require_feasible(*system_, facts_, plan_);
+    session_.tell(fmt::format("Nothing outside that folder changes{}, and `whygpu undo` takes it all back.\n",
+                              plan_.installs.empty() ? "" : " but the installer's cache"));
     if (!session_.may_change("Go ahead?")) {
       show_advice();
       return session_.finish_unchanged();
@@ -60,7 +62,7 @@ class Repair {
         if (!session_.may_change("Go ahead?")) {
           return false;
         }
-        session_.take_back(journal, journal.size());
+        session_.take_back(journal, [](const Change& change) { return !change.done; });
       }
     }
     return true;
@@ -111,6 +113,9 @@ class Repair {
     }
     session_.tell(
         fmt::format("\n{}, in {}:\n{}", title, printable(plan_.place.home), steps_text(plan_, session_.style())));
+    for (const std::string& sentence : plan_.notes) {
+      session_.note(sentence);
+    }
   }
 
   void show_advice() {
@@ -149,7 +154,7 @@ class Repair {
     const bool downloads_more = std::ranges::any_of(plan_.installs, is_new);
     if (downloads_more || plan_.installs.empty()) {
       show_plan("Next");
-      require_room(plan_);
+      require_feasible(*system_, facts_, plan_);
     }
     std::ranges::transform(plan_.installs, std::back_inserter(agreed), &InstallStep::requirements);
     return !downloads_more || session_.may_change("Go ahead?");
@@ -157,7 +162,7 @@ class Repair {
 
   void change_or_take_back() {
     Journal journal(plan_.place.home, session_.python());
-    const std::size_t changes_before = journal.size();
+    const Strings earlier = journal.change_folders();
     std::vector<Strings> agreed;
     std::ranges::transform(plan_.installs, std::back_inserter(agreed), &InstallStep::requirements);
     try {
@@ -167,13 +172,17 @@ class Repair {
         more = !is_last && !plan_.empty() && agrees_to_what_is_new(agreed);
       }
     } catch (const std::exception& error) {
+      const std::string reason = trim(error.what(), ".");
+      const std::string undo = whygpu_command("undo", session_.python(), session_.shell());
+      bool whole = false;
       try {
-        session_.take_back(journal, changes_before);
-      } catch (const std::system_error& second) {
-        throw RepairError(fmt::format("{}. Taking that back failed too ({}). Nothing is lost: run `whygpu undo`",
-                                      error.what(), second.what()));
+        whole = session_.take_back(journal, [&earlier](const Change& one) { return !has(earlier, one.folder); });
+      } catch (const std::runtime_error& second) {
+        throw RepairError(fmt::format("{}. Taking that back failed too ({}). Nothing is lost: run `{}`", reason,
+                                      second.what(), undo));
       }
-      throw RepairError(trim(error.what(), ".") + ". The environment is as it was.");
+      throw RepairError(reason +
+                        (whole ? ". The environment is as it was." : ". To take back the rest, run `" + undo + "`"));
     }
   }
 
@@ -223,8 +232,9 @@ class Repair {
           kExitProblem);
     }
     const std::string proved = proofs.empty() ? "Repaired, going by the files; nothing was run on a GPU." : "Repaired.";
-    return session_.finish("repaired", proved + " Restart any Python or notebook that is running.",
-                           plan_.empty() ? kExitOk : kExitProblem);
+    const char* next = plan_.empty() ? " Restart any Python or notebook that is running."
+                                     : " A part of the plan was not carried out: run `fix` again to see it.";
+    return session_.finish("repaired", proved + next, plan_.empty() ? kExitOk : kExitProblem);
   }
 
   RepairSession& session_;

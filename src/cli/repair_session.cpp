@@ -6,10 +6,24 @@
 #include "inspect/python.h"
 #include "inspect/subject.h"
 #include "repair/plan.h"
+#include "snapshot/credentials.h"
 #include "system/child.h"
 
 namespace whygpu {
 namespace {
+
+Shell shell_of(const Process& process) {
+  return !process.windows ? Shell::sh : process.from_powershell ? Shell::powershell : Shell::cmd;
+}
+
+/// An index's address, or one in conda's record of a package, may hold a password.
+void hide_credentials(Json& value) {
+  if (value.is_string()) {
+    value = without_credentials(value.get<std::string>());
+  } else if (value.is_structured()) {
+    std::ranges::for_each(value, hide_credentials);
+  }
+}
 
 Python python_to_repair(System& system, const InspectRequest& subject) {
   const auto python = find_python(system, find_process(system, std::nullopt), subject.python);
@@ -27,7 +41,12 @@ Python python_to_repair(System& system, const InspectRequest& subject) {
 
 RepairSession::RepairSession(System& system, const InspectRequest& subject, const RepairRequest& request,
                              const Output& output)
-    : request_(request), output_(output), python_(python_to_repair(system, subject)) {
+    : request_(request),
+      output_(output),
+      python_(python_to_repair(system, subject)),
+      shell_(shell_of(find_process(system, std::nullopt))) {
+  // Nobody need be reading for a repair to get to its end.
+  survive_closed_pipes();
   json_ = {{"schema", kJsonSchema},
            {"outcome", ""},
            {"summary", ""},
@@ -39,6 +58,11 @@ RepairSession::RepairSession(System& system, const InspectRequest& subject, cons
       locked_folders_.push_back(home);
     }
   }
+}
+
+Target RepairSession::target() const {
+  return {.os = shell_ == Shell::sh ? Os::linux : Os::windows,
+          .python = python_.version ? std::optional(python_.version->value.first(2)) : std::nullopt};
 }
 
 std::vector<Journal> RepairSession::journals() const {
@@ -70,13 +94,15 @@ int RepairSession::run(const std::function<int()>& work) {
 
 void RepairSession::tell(const std::string& text) const {
   if (!output_.json) {
-    output_.stream << text << std::flush;
+    output_.stream << without_credentials(text) << std::flush;
   }
 }
 
 void RepairSession::note(const std::string& sentence) {
-  json_["notes"].push_back(sentence);
-  tell(printable(sentence) + "\n");
+  if (!has(json_["notes"], sentence)) {
+    json_["notes"].push_back(sentence);
+    tell(printable(sentence) + "\n");
+  }
 }
 
 bool RepairSession::may_change(const std::string& question) const {
@@ -103,26 +129,24 @@ int RepairSession::finish_unchanged() {
 int RepairSession::finish(const std::string& outcome, const std::string& summary, int exit_code) {
   json_["outcome"] = outcome;
   json_["summary"] = summary;
-  output_.stream << (output_.json ? json_text(json_) : style().bold(summary) + "\n");
+  hide_credentials(json_);
+  output_.stream << (output_.json ? json_text(json_) : style().bold(without_credentials(summary)) + "\n");
   return exit_code;
 }
 
-bool RepairSession::take_back(Journal& journal, std::size_t kept) {
-  const Leftovers left = journal.take_back_to(kept);
-  for (const std::string& package : left.packages) {
-    note(package + " has been replaced or uninstalled since the repair, and is left as it is now.");
+void RepairSession::note_all(const UndoPlan& plan) {
+  for (const Strings* sentences : {&plan.notes, &plan.held}) {
+    for (const std::string& sentence : *sentences) {
+      note(sentence);
+    }
   }
-  for (const std::string& file : left.edited) {
-    note(file + " has been edited since the repair, and is left alone.");
-  }
-  if (!left.kept.empty()) {
-    note("What came with that stays too, since it may be needed: " + join(left.kept, ", ") + ".");
-  }
-  if (!left.in_the_way.empty()) {
-    throw RepairError("the originals of " + list_in_words(left.in_the_way) + " are kept in " + journal.folder() +
-                      ". To get them back, move those files elsewhere and run `whygpu undo`");
-  }
-  return left.packages.empty() && left.edited.empty();
+}
+
+bool RepairSession::take_back(Journal& journal, const std::function<bool(const Change&)>& only) {
+  const UndoPlan plan = plan_undo(journal, {.only = only, .target = target()});
+  note_all(plan);
+  carry_out_undo(plan, journal);
+  return plan.held.empty();
 }
 
 }  // namespace whygpu

@@ -9,7 +9,7 @@
 
 #include "cli/commands.h"
 #include "facts/python.h"
-#include "repair/journal.h"
+#include "repair/undo_plan.h"
 
 namespace whygpu {
 
@@ -20,6 +20,8 @@ class RepairSession {
 
   const Python& python() const { return python_; }
   const Style& style() const { return output_.style; }
+  Shell shell() const { return shell_; }
+  Target target() const;
   std::vector<Journal> journals() const;
   Json& json() { return json_; }
 
@@ -32,14 +34,16 @@ class RepairSession {
   /// The end of a run that `may_change` has refused.
   int finish_unchanged();
   int finish(const std::string& outcome, const std::string& summary, int exit_code);
-  /// Names what is left alone, and is false if there is any. Throws RepairError if it keeps an original from going
-  /// back.
-  bool take_back(Journal& journal, std::size_t kept);
+  /// What the plan holds back or forces. No sentence is told twice.
+  void note_all(const UndoPlan& plan);
+  /// Takes back those changes as far as that is safe, and names the rest. False if there is any.
+  bool take_back(Journal& journal, const std::function<bool(const Change&)>& only);
 
  private:
   RepairRequest request_;
   const Output& output_;
   Python python_;
+  Shell shell_;
   Strings locked_folders_;
   Json json_;
 };

@@ -1,40 +1,137 @@
+#include <fmt/format.h>
+
 #include "base/path.h"
 #include "cli/repair_session.h"
+#include "diagnose/shell.h"
+#include "repair/offer.h"
+#include "report/repair_report.h"
 
 namespace whygpu {
+namespace {
+
+class Undo {
+ public:
+  Undo(RepairSession& session, const RepairRequest& request)
+      : session_(session), request_(request), journals_(session.journals()) {}
+
+  int run() {
+    session_.json()["changes"] = Json::array();
+    session_.json()["advice"] = Json::array();
+    if (journals_.empty()) {
+      return session_.finish("nothing-to-do", "There is no repair to take back in " + session_.python().prefix + ".",
+                             kExitOk);
+    }
+    std::vector<UndoPlan> plans = plan();
+    for (std::size_t at = 0; at < plans.size(); ++at) {
+      show(journals_[at], plans[at]);
+    }
+    if (std::ranges::all_of(plans, does_nothing)) {
+      show_the_way_on(plans);
+      return session_.finish(request_.dry_run ? "planned" : "incomplete",
+                             "Nothing was changed: the repair is still in place.", kExitProblem);
+    }
+    if (!session_.may_change(std::ranges::all_of(plans, holds_nothing) ? "Take all that back?"
+                                                                       : "Take back the rest?")) {
+      return session_.finish_unchanged();
+    }
+    // The question may have waited for hours.
+    return carry_out(request_.yes ? plans : plan());
+  }
+
+ private:
+  static bool holds_nothing(const UndoPlan& plan) { return plan.held.empty(); }
+
+  static bool does_nothing(const UndoPlan& plan) {
+    return !plan.held.empty() && plan.unreadable.empty() && std::ranges::all_of(plan.steps, &UndoStep::changes_nothing);
+  }
+
+  std::vector<UndoPlan> plan() const {
+    std::vector<UndoPlan> plans;
+    for (const Journal& journal : journals_) {
+      plans.push_back(plan_undo(journal, {.force = request_.force, .target = session_.target()}));
+    }
+    return plans;
+  }
+
+  void show(const Journal& journal, const UndoPlan& plan) {
+    session_.tell(plan.steps.empty() ? "" : "In " + printable(journal.home()) + ", `whygpu fix`\n");
+    for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
+      for (const std::string& line :
+           step->change.done ? step->change.summary : Strings{"began a change that was not finished"}) {
+        session_.json()["changes"].push_back(line);
+        session_.tell("  " + printable(line) + "\n");
+      }
+    }
+    session_.note_all(plan);
+  }
+
+  void show_the_way_on(const std::vector<UndoPlan>& plans) {
+    const Python& python = session_.python();
+    Strings install = python.has_pip ? Strings{python.executable, "-m", "pip", "install", "--ignore-installed"}
+                                     : Strings{"uv", "pip", "install", "--python", python.executable, "--reinstall"};
+    install.emplace_back("--no-deps");
+    Fix fix;
+    if (std::ranges::any_of(plans, &UndoPlan::force_helps)) {
+      fix = {"To take it back all the same, run this. Your own files are moved to a folder of their own, not deleted",
+             {whygpu_command("undo", python, session_.shell()) + " --force"}};
+    }
+    Strings lost;
+    for (const UndoPlan& plan : plans) {
+      append(lost, plan.lost_wheels);
+    }
+    if (!lost.empty()) {
+      append(install, lost);
+      fix.summary = fix.commands.empty() ? "To get the originals back, run" : fix.summary;
+      fix.commands.push_back(command_line(install, session_.shell()));
+    }
+    std::vector<Fix> advice = fix.commands.empty() ? std::vector<Fix>() : std::vector{fix};
+    if (std::ranges::any_of(plans, &UndoPlan::has_unmovable_link)) {
+      advice.push_back({"Put that folder back in the link's place, and then run",
+                        {whygpu_command("undo", python, session_.shell())}});
+    }
+    session_.json()["advice"] = advice_json(advice);
+    session_.tell(advice.empty() ? "" : "\n" + advice_text(advice, session_.style()) + "\n");
+  }
+
+  int carry_out(const std::vector<UndoPlan>& plans) {
+    for (std::size_t at = 0; at < plans.size(); ++at) {
+      session_.note_all(plans[at]);
+      if (does_nothing(plans[at])) {
+        continue;
+      }
+      try {
+        if (const std::string folder = carry_out_undo(plans[at], journals_[at]); !folder.empty()) {
+          session_.note("What was moved is in " + folder + ". Delete that folder when you no longer need it.");
+        }
+      } catch (const std::runtime_error& error) {
+        throw RepairError(fmt::format("{}. Nothing is lost, but the repair is only partly taken back: run `{}` again",
+                                      error.what(), whygpu_command("undo", session_.python(), session_.shell())));
+      }
+    }
+    show_the_way_on(plans);
+    if (const Journal* left = first_where(journals_, std::mem_fn(&Journal::exists))) {
+      return session_.finish(
+          "incomplete",
+          "The repair is taken back only in part. The originals of the rest stay in " + left->folder() + ".",
+          kExitProblem);
+    }
+    if (std::ranges::any_of(plans, &UndoPlan::gives_up)) {
+      return session_.finish(
+          "incomplete", "The journal is closed, but the environment is not as it was before the repair.", kExitProblem);
+    }
+    return session_.finish("undone", "The repair is taken back.", kExitOk);
+  }
+
+  RepairSession& session_;
+  const RepairRequest& request_;
+  std::vector<Journal> journals_;
+};
+
+}  // namespace
 
 int run_undo(System& system, const InspectRequest& subject, const RepairRequest& request, const Output& output) {
   RepairSession session(system, subject, request, output);
-  return session.run([&session] {
-    std::vector<Journal> journals = session.journals();
-    Strings changes;
-    for (const Journal& journal : journals) {
-      append(changes, journal.summary());
-      if (journal.interrupted()) {
-        changes.emplace_back("began a change that was not finished");
-      }
-    }
-    session.json()["changes"] = changes;
-    if (journals.empty()) {
-      return session.finish("nothing-to-do", "There is no repair to take back in " + session.python().prefix + ".",
-                            kExitOk);
-    }
-    session.tell("In " + printable(path::parent(journals.front().folder())) + ", `whygpu fix`\n");
-    for (const std::string& change : changes) {
-      session.tell("  " + printable(change) + "\n");
-    }
-    if (!session.may_change("Take all that back?")) {
-      return session.finish_unchanged();
-    }
-    bool whole = true;
-    for (Journal& journal : journals) {
-      whole &= session.take_back(journal, 0);
-    }
-    return session.finish(
-        "undone",
-        whole ? "The repair is taken back." : "The repair is taken back, but for what you have changed since.",
-        kExitOk);
-  });
+  return session.run([&] { return Undo(session, request).run(); });
 }
 
 }  // namespace whygpu

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "base/path.h"
 #include "cuda/library_names.h"
+#include "diagnose/install_conda.h"
 #include "diagnose/shell.h"
 #include "repair/conda.h"
 #include "repair/installer.h"
@@ -38,13 +40,15 @@ class Arrivals {
       follow(parse_requirement(requirement));
     }
     for (const std::string& name : step.renewed) {
-      if (!has(names_, name)) {
+      if (!wanted_.contains(name)) {
         throw RepairError("the installer did not bring " + name);
       }
     }
   }
 
   const std::vector<Package>& packages() const { return packages_; }
+  /// Why it has to arrive, such as ">=1.26".
+  std::string versions_wanted(const std::string& name) const { return wanted_.contains(name) ? wanted_.at(name) : ""; }
 
  private:
   void follow(const Requirement& wanted) {
@@ -56,8 +60,8 @@ class Arrivals {
     const Package* installed = python_.package(wanted.name);
     const bool arrives = installed == nullptr || has(step_.renewed, wanted.name) || has(step_.removed, wanted.name) ||
                          !satisfies(Version::of(installed->version), wanted.versions);
-    if (arrives && !has(names_, wanted.name)) {
-      names_.push_back(wanted.name);
+    if (arrives && !wanted_.contains(wanted.name)) {
+      wanted_[wanted.name] = wanted.versions;
       packages_.push_back(*staged);
     }
     const bool stays_as_another_version = !arrives && installed->version != staged->version && wanted.extras.empty();
@@ -77,28 +81,35 @@ class Arrivals {
   const InstallStep& step_;
   std::vector<Package> staged_;
   std::vector<Package> packages_;
-  Strings names_;
+  std::map<std::string, std::string> wanted_;
   std::set<std::string> followed_;
 };
 
-/// Its files and conda's record of it, without which conda sees the package as gone. False if it is not conda's.
-bool remove_conda_package(System& system, const Python& python, const Package& package, const std::string& owner,
-                          Change& change) {
-  const auto records =
-      has(Strings{"pip", "uv"}, read_installer(system, package))
-          ? std::vector<CondaRecord>()
-          : read_conda_records(system, python.prefix, {"site-packages/" + path::name(package.metadata)});
-  for (const CondaRecord& record : records) {
-    for (const std::string& file : record.files) {
-      change.remove(path::normal(path::join(python.prefix, file)), owner);
-    }
-    change.remove(record.file, owner);
+[[noreturn]] void refuse_to_replace_condas(System& system, const Facts& facts, const std::string& what,
+                                           const std::string& requirement) {
+  throw RepairError(fmt::format(
+      "this would put pip's files in place of conda's {}. Have conda replace it with `{}`, and run `fix` again", what,
+      conda_install_command(facts, {requirement}, conda_for_commands(system, facts, facts.python.value()))));
+}
+
+/// Packages of different names may hold the same file.
+void require_no_conda_files(System& system, const Facts& facts, std::span<const Removal> removals) {
+  const std::string& prefix = facts.python.value().prefix;
+  std::set<std::string> going;
+  for (const Removal& removal : removals) {
+    going.insert(path::comparable(removal.path));
   }
-  return !records.empty();
+  for (const CondaRecord& record : read_conda_records(system, prefix, going.empty() ? Strings() : Strings{"files"})) {
+    for (const std::string& file : record.files) {
+      if (going.contains(path::comparable(path::join(prefix, file)))) {
+        throw RepairError(fmt::format("this would replace {}, which belongs to conda's {}", file, record.name));
+      }
+    }
+  }
 }
 
 void remove_pip_package(System& system, const Package& package, const Package* successor, const std::string& owner,
-                        Change& change) {
+                        ChangeDraft& change) {
   const auto record = read_record(system, package);
   // The same version has the same files, and each of them sets aside the one in its place.
   if (!record && (successor == nullptr || successor->version != package.version)) {
@@ -110,7 +121,7 @@ void remove_pip_package(System& system, const Package& package, const Package* s
   }
 }
 
-void add_package(System& system, const RepairPlace& place, const Package& package, Change& change) {
+void add_package(System& system, const RepairPlace& place, const Package& package, ChangeDraft& change) {
   // Debian's own Python installs into local/ below the folder that it is given.
   const std::string local = path::join(change.stage(), "local");
   const std::string root = path::is_inside(package.folder, local) ? local : change.stage();
@@ -126,8 +137,9 @@ void add_package(System& system, const RepairPlace& place, const Package& packag
 
 /// Returns what the user should know about other packages.
 Strings take_wheels(System& system, const Facts& facts, const Python& python, const RepairPlace& place,
-                    const InstallStep& step, Change& change) {
-  const std::vector<Package> arriving = Arrivals(system, python, step, change.stage()).packages();
+                    const InstallStep& step, ChangeDraft& change) {
+  const Arrivals arrivals(system, python, step, change.stage());
+  const std::vector<Package>& arriving = arrivals.packages();
   Strings notes = check_other_packages(system, facts, step, arriving);
   for (const Package& package : python.packages) {
     const Package* successor = first_where(arriving, [&](const Package& one) { return one.name == package.name; });
@@ -135,21 +147,22 @@ Strings take_wheels(System& system, const Facts& facts, const Python& python, co
       continue;
     }
     const std::string owner = successor != nullptr ? package.name : step.renewed.front();
-    if (remove_conda_package(system, python, package, owner, change)) {
-      notes.push_back(fmt::format(
-          "conda's {} is replaced by a pip package. If conda ever puts it back, run `fix` again.", package.name));
-    } else {
-      remove_pip_package(system, package, successor, owner, change);
+    if (const auto name = conda_package_of(system, python, package)) {
+      refuse_to_replace_condas(system, facts, package.name + " " + package.version,
+                               *name + arrivals.versions_wanted(package.name));
     }
+    remove_pip_package(system, package, successor, owner, change);
     for (const std::string& file : system.starting_with(package.metadata, "")) {
       change.remove(file, owner);
     }
     change.describe(fmt::format("set aside {} {}", package.name, package.version));
   }
+  const std::size_t of_pips_packages = change.planned().removals.size();
   for (const Package& package : arriving) {
     add_package(system, place, package, change);
     change.describe(fmt::format("installed {} {}", package.name, package.version));
   }
+  require_no_conda_files(system, facts, std::span(change.planned().removals).subspan(of_pips_packages));
   return notes;
 }
 
@@ -158,7 +171,7 @@ bool is_nvidia_file(const std::string& file) {
   return library && !library->from_driver();
 }
 
-void take_conda_libraries(System& system, const RepairPlace& place, const InstallStep& step, Change& change) {
+void take_conda_libraries(System& system, const RepairPlace& place, const InstallStep& step, ChangeDraft& change) {
   const std::string folder = path::join(change.stage(), system.os() == Os::windows ? "Library/bin" : "lib");
   for (const std::string& name : files::list(folder)) {
     if (is_nvidia_file(name)) {
@@ -169,7 +182,7 @@ void take_conda_libraries(System& system, const RepairPlace& place, const Instal
 }
 
 /// Those that the step renews, and NVIDIA's that the environment lacks. The C++ runtime and the like stay as they are.
-void take_conda_packages(System& system, const Python& python, const InstallStep& step, Change& change) {
+void take_conda_packages(System& system, const Python& python, const InstallStep& step, ChangeDraft& change) {
   for (const CondaRecord& record : read_conda_records(system, change.stage(), {"name"})) {
     const bool installed =
         std::ranges::any_of(python.conda_packages, [&](const CondaPackage& one) { return one.name == record.name; });
@@ -199,8 +212,10 @@ void take_conda_packages(System& system, const Python& python, const InstallStep
 void require_fresh_copies(System& system, const Facts& facts, const InstallStep& step, const Change& change) {
   for (const Framework& framework : facts.frameworks) {
     for (const LoadAttempt& load : framework.loads) {
-      const std::string staged = load.outcome == Outcome::damaged ? change.staged_for(path::normal(load.path)) : "";
-      if (!staged.empty() && system.same_file(staged, load.path)) {
+      const auto is_the_same_file = [&](const Addition& one) {
+        return one.path == path::normal(load.path) && system.same_file(one.staged, load.path);
+      };
+      if (load.outcome == Outcome::damaged && std::ranges::any_of(change.additions, is_the_same_file)) {
         Strings clean = {"uv", "cache", "clean"};
         append(clean, step.renewed);
         throw RepairError(
@@ -212,7 +227,7 @@ void require_fresh_copies(System& system, const Facts& facts, const InstallStep&
   }
 }
 
-void add_text(const RepairPlace& place, std::string_view name, const std::string& text, Change& change) {
+void add_text(const RepairPlace& place, std::string_view name, const std::string& text, ChangeDraft& change) {
   const std::string staged = path::join(change.stage(), path::name(name));
   files::write(staged, text);
   change.add(staged, path::join(place.site, name), "");
@@ -223,8 +238,10 @@ void add_text(const RepairPlace& place, std::string_view name, const std::string
 Strings apply_install(System& system, const Facts& facts, const RepairPlace& place, const InstallStep& step,
                       Journal& journal) {
   const Python& python = facts.python.value();
-  Change change = journal.begin();
-  run_installer(facts, python, step, change.stage());
+  const Change begun{journal.begin()};
+  Home home(place.home);
+  run_installer(system, facts, step, begun, home);
+  ChangeDraft change(place.home, begun.folder);
   Strings notes;
   if (step.source == InstallStep::Source::conda) {
     take_conda_packages(system, python, step, change);
@@ -233,14 +250,14 @@ Strings apply_install(System& system, const Facts& facts, const RepairPlace& pla
   } else {
     notes = take_wheels(system, facts, python, place, step, change);
   }
-  require_fresh_copies(system, facts, step, change);
-  journal.commit(change);
+  require_fresh_copies(system, facts, step, change.planned());
+  journal.commit(change.planned());
   return notes;
 }
 
 void apply_preloads(System& system, const RepairPlace& place, const std::vector<PreloadStep>& steps, Journal& journal) {
   std::vector<Preloads> all = read_manifest(system, place.site);
-  Change change = journal.begin();
+  ChangeDraft change(place.home, journal.begin());
   for (const PreloadStep& step : steps) {
     std::erase_if(all, [&step](const Preloads& earlier) { return earlier.module == step.preloads.module; });
     all.push_back(step.preloads);
@@ -254,21 +271,7 @@ void apply_preloads(System& system, const RepairPlace& place, const std::vector<
   add_text(place, kManifestFile, manifest_text(all, place.site), change);
   add_text(place, kHookFile, scripts::hook, change);
   add_text(place, kHookStarter, fmt::format("import _whygpu; _whygpu.watch({})\n", join(modules, ", ")), change);
-  journal.commit(change);
-}
-
-void require_room(const Plan& plan) {
-  // A wheel is kept while it is unpacked, and NVIDIA's unpack to about one and a half times their size.
-  constexpr double kRoomPerDownload = 2.5;
-  constexpr double kGigabyte = 1e9;
-  double needed = 0;
-  for (const InstallStep& step : plan.installs) {
-    needed += step.megabytes * 1e6 * kRoomPerDownload;
-  }
-  if (const auto room = static_cast<double>(files::free_bytes(plan.place.home)); room < needed) {
-    throw RepairError(fmt::format("this takes about {:.1f} GB, and the disk of {} has {:.1f} GB free",
-                                  needed / kGigabyte, plan.place.home, room / kGigabyte));
-  }
+  journal.commit(change.planned());
 }
 
 }  // namespace whygpu

@@ -14,7 +14,4 @@ Strings apply_install(System& system, const Facts& facts, const RepairPlace& pla
 /// Writes the manifest and the start-up hook.
 void apply_preloads(System& system, const RepairPlace& place, const std::vector<PreloadStep>& steps, Journal& journal);
 
-/// Throws RepairError if the downloads, once unpacked, will not fit.
-void require_room(const Plan& plan);
-
 }  // namespace whygpu

@@ -4,7 +4,7 @@
 #include "data/wheels.h"
 #include "diagnose/install.h"
 #include "inspect/frameworks.h"
-#include "repair/change.h"
+#include "repair/error.h"
 #include "repair/package_steps.h"
 #include "repair/requirements.h"
 
@@ -114,6 +114,35 @@ std::optional<InstallStep> numpy_step(System& system, const Facts& facts, const 
       .summary = fmt::format("replace NumPy {} with a NumPy 1, for {}", numpy->version, framework.label()),
       .requirements = {"numpy" + join(bounds, ",")},
       .renewed = {"numpy"}};
+}
+
+Strings packages_left_without(System& system, const Facts& facts, const InstallStep& step) {
+  // What is asked for with an extra, as jax[cuda12] is, brings back the parts that are set aside.
+  const auto goes = [&step](const std::string& name) {
+    return has(step.removed, name) && !has(step.renewed, name) &&
+           (has(framework_named(step.framework).cpu_packages, name) ||
+            parse_requirement(step.requirements.front()).extras.empty());
+  };
+  Strings sentences;
+  if (!facts.python || std::ranges::none_of(step.removed, goes)) {
+    return sentences;
+  }
+  for (const Package& package : facts.python->packages) {
+    // The framework's own packages come back as its new release wants them.
+    if (has(step.removed, package.name) ||
+        framework_of_package(package.name) == framework_named(step.framework).title) {
+      continue;
+    }
+    for (const Requirement& needed : read_requirements(system, package).or_empty()) {
+      if (goes(needed.name) && needed.extra.empty() && applies_to(needed, target_of(facts))) {
+        add_once(sentences,
+                 fmt::format("{0} {1} requires {2}, which {3} replaces. Installing or upgrading {0} would put "
+                             "{2} back over it.",
+                             package.name, package.version, needed.name, step.renewed.front()));
+      }
+    }
+  }
+  return sentences;
 }
 
 Strings check_other_packages(System& system, const Facts& facts, const InstallStep& step,

@@ -16,6 +16,9 @@ CondaRecord parse_conda_record(const std::string& file, const std::string& text)
                      .url = json.value("url", ""),
                      .download_bytes = json.value("size", std::uint64_t{0}),
                      .files = json.value("files", Strings())};
+  for (const std::string& requirement : json.value("depends", Strings())) {
+    record.depends.push_back(split(requirement, " ").front());
+  }
   for (const auto& entry : json.value("paths_data", nlohmann::json::object()).value("paths", nlohmann::json())) {
     // conda notes the placeholder, and mamba only that the contents differ from the package's.
     const std::string packed = entry.value("sha256", "");
@@ -28,24 +31,44 @@ CondaRecord parse_conda_record(const std::string& file, const std::string& text)
   return record;
 }
 
+std::string conda_record_text(System& system, const std::string& file) {
+  constexpr std::size_t kLargestRecord = 64 << 20;
+  return file.ends_with(".json") ? system.read(file, kLargestRecord).or_empty() : "";
+}
+
+std::optional<CondaRecord> conda_record_in(const std::string& file, const std::string& text) {
+  try {
+    return json_within_limits(text) ? std::optional(parse_conda_record(file, text)) : std::nullopt;
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
+std::optional<CondaRecord> read_conda_record(System& system, const std::string& file) {
+  return conda_record_in(file, conda_record_text(system, file));
+}
+
 std::vector<CondaRecord> read_conda_records(System& system, const std::string& prefix, const Strings& mentioning) {
-  constexpr std::size_t kLargestRecord = 64 << 20;
   std::vector<CondaRecord> records;
   for (const std::string& file : system.starting_with(path::join(prefix, "conda-meta"), "")) {
-    const std::string text = file.ends_with(".json") ? system.read(file, kLargestRecord).or_empty() : "";
-    if (std::ranges::none_of(mentioning, [&text](const std::string& word) { return contains(text, word); }) ||
-        !json_within_limits(text)) {
-      continue;
-    }
-    try {
-      records.push_back(parse_conda_record(file, text));
-    } catch (const nlohmann::json::exception&) {
-      continue;
+    const std::string text = conda_record_text(system, file);
+    const bool mentions = std::ranges::any_of(mentioning, [&text](const auto& word) { return contains(text, word); });
+    if (auto record = mentions ? conda_record_in(file, text) : std::nullopt) {
+      records.push_back(std::move(*record));
     }
   }
   return records;
+}
+
+// INSTALLER does not tell: some conda packages say "pip" there, since pip built them.
+std::optional<std::string> conda_package_of(System& system, const Python& python, const Package& package) {
+  if (!path::is_inside(package.folder, python.prefix)) {
+    return std::nullopt;
+  }
+  const auto records = read_conda_records(system, python.prefix, {"site-packages/" + path::name(package.metadata)});
+  return records.empty() ? std::nullopt : std::optional(records.front().name);
 }
 
 std::optional<std::string> find_conda(System& system, const Process& process, const Python& python) {
@@ -66,8 +89,8 @@ std::optional<std::string> find_conda(System& system, const Process& process, co
   for (const char* name : {"conda", "mamba", "micromamba"}) {
     candidates.push_back(system.which(name, process).value_or(""));
   }
-  const std::string* found =
-      first_where(candidates, [&system](const std::string& file) { return !file.empty() && system.is_file(file); });
+  const std::string* found = first_where(
+      candidates, [&system](const std::string& file) { return path::is_absolute(file) && system.is_file(file); });
   return found == nullptr ? std::nullopt : std::optional(*found);
 }
 

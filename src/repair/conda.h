@@ -18,13 +18,20 @@ struct CondaRecord {
   std::string version;
   std::string url;
   std::uint64_t download_bytes = 0;
-  Strings files;  ///< Relative to the environment.
+  Strings depends;  ///< The names of the packages that it needs.
+  Strings files;    ///< Relative to the environment.
   /// Those of `files` into which conda has written the environment's path, so that they cannot be moved.
   Strings bound_files;
 };
 
+/// Nothing if it is damaged.
+std::optional<CondaRecord> read_conda_record(System& system, const std::string& file);
+
 /// The records in that environment whose text holds one of these words. Damaged ones are passed over.
 std::vector<CondaRecord> read_conda_records(System& system, const std::string& prefix, const Strings& mentioning);
+
+/// The name of the conda package that has installed this Python package; nothing if conda has not.
+std::optional<std::string> conda_package_of(System& system, const Python& python, const Package& package);
 
 /// conda, mamba or micromamba: the one that made the environment if it is still there, and otherwise any.
 std::optional<std::string> find_conda(System& system, const Process& process, const Python& python);

@@ -2,78 +2,139 @@
 
 #include <fmt/format.h>
 
-#include "base/path.h"
 #include "diagnose/shell.h"
-#include "repair/change.h"
 #include "repair/conda.h"
+#include "repair/installer_settings.h"
+#include "scripts/run_pip.h"
+#include "snapshot/credentials.h"
 #include "system/child.h"
 
 namespace whygpu {
 namespace {
 
-Strings installer_command(const InstallStep& step, const Python& python, const std::string& stage) {
-  Strings command = step.installer;
-  if (step.uses_conda()) {
-    append(command, {"install", "--yes", "--prefix", stage, "--override-channels", "-c", "conda-forge"});
-    append(command, step.requirements);
-    return command;
+/// Not one that only PYTHONPATH leads to.
+bool has_own_pip(const Python& python) {
+  return std::ranges::any_of(python.packages, [&python](const Package& package) {
+    return package.name == "pip" && std::ranges::any_of(python.path, [&package](const PythonPathEntry& entry) {
+             return entry.folder == package.folder && entry.origin != PythonPathEntry::Origin::variable;
+           });
+  });
+}
+
+/// A shell would also take a program from the working folder: cmd always, and any other by a relative entry of PATH.
+Process without_working_folder(Process process) {
+  for (auto& [name, value] : process.variables) {
+    if (lower(name) == "path") {
+      Strings entries = words(value, process.list_separator());
+      std::erase_if(entries, [](const std::string& entry) { return !path::is_absolute(trim(entry, "\"")); });
+      value = entries.empty() ? "/" : join(entries, process.list_separator());
+    }
   }
-  append(command, {"install", "--prefix", stage, "--only-binary", ":all:"});
+  process.from_powershell = true;
+  return process;
+}
+
+void set_variable_of(ChildRequest& child, const std::string& name, const std::string& value) {
+  // On Windows, one that is spelt in another case is the same.
+  std::erase_if(child.variables, [&name](const auto& one) { return lower(one.first) == lower(name); });
+  child.variables[name] = value;
+}
+
+void prepare_conda(const Change& change, ChildRequest& child) {
+  // This makes the stage an empty environment. One that mamba created would be listed in the user's home for good.
+  files::make_folders(path::join(change.stage(), "conda-meta"));
+  files::write(path::join(change.stage(), "conda-meta/history"), "");
+  set_variable_of(child, "CONDA_REGISTER_ENVS", "false");
+  set_variable_of(child, "CONDA_SHORTCUTS", "false");
+  append(child.arguments, {"install", "--yes", "--prefix", change.stage(), "--override-channels", "-c", "conda-forge"});
+}
+
+void prepare_pip(const Facts& facts, const Change& change, ChildRequest& child) {
+  const std::string script = path::join(change.scratch(), "run_pip.py");
+  files::write(script, scripts::run_pip);
   // Without --ignore-installed, pip would uninstall the environment's own copies.
-  append(command, has(step.installer, "-m")
-                      ? Strings{"--ignore-installed", "--no-user", "--no-compile", "--no-warn-conflicts",
-                                "--no-warn-script-location", "--disable-pip-version-check"}
-                      : Strings{"--python", python.executable});
-  append(command, step.source == InstallStep::Source::index ? Strings{"--no-deps"} : Strings());
-  append(command, step.index_url.empty() ? Strings() : Strings{"--index-url", step.index_url});
-  append(command, step.requirements);
-  return command;
+  append(child.arguments, {script, facts.process.working_folder, "install", "--prefix", change.stage(), "--only-binary",
+                           ":all:", "--ignore-installed", "--no-compile", "--no-warn-conflicts",
+                           "--no-warn-script-location", "--disable-pip-version-check"});
+}
+
+void prepare_uv(System& system, const Facts& facts, const Change& change, ChildRequest& child) {
+  const Python& python = facts.python.value();
+  const std::string settings = path::join(change.scratch(), "uv.toml");
+  files::write(settings, uv_settings(system, facts.process, python));
+  append(child.arguments, {"pip", "install", "--prefix", change.stage(), "--only-binary", ":all:", "--python",
+                           python.executable, "--config-file", settings});
 }
 
 }  // namespace
 
-Strings find_installer(System& system, const Facts& facts, const Python& python, const InstallStep& step) {
+std::string conda_for_commands(System& system, const Facts& facts, const Python& python) {
+  const Process process = without_working_folder(facts.process);
+  const std::string program = find_conda(system, process, python).value_or("conda");
+  const std::string name = split(path::name(program), ".").front();
+  return system.which(name, process) ? name : program;
+}
+
+Installer find_installer(System& system, const Facts& facts, const Python& python, const InstallStep& step) {
+  const Process process = without_working_folder(facts.process);
   if (step.uses_conda()) {
-    if (const auto conda = find_conda(system, facts.process, python)) {
-      return {*conda};
+    if (const auto conda = find_conda(system, process, python)) {
+      return {Python::Installer::conda, *conda};
     }
     throw RepairError(python.kind == Python::Kind::conda
                           ? fmt::format("To {} takes conda. Run `fix` in a terminal where conda works.", step.summary)
                           : "NVIDIA has no pip packages for a CUDA this old, and conda, which has, is not installed.");
   }
-  const auto uv = system.which("uv", facts.process);
-  if (uv && (python.installer == Python::Installer::uv || !python.has_pip)) {
-    return {*uv, "pip"};
+  const auto uv = system.which("uv", process);
+  if (uv && (python.installer == Python::Installer::uv || !has_own_pip(python))) {
+    return {Python::Installer::uv, *uv};
   }
-  if (!python.has_pip) {
-    throw RepairError("This Python has no pip, and uv is not on PATH. To get pip, run: " +
-                      command_line({python.executable, "-m", "ensurepip"}, facts.machine.host.shell));
+  if (!has_own_pip(python)) {
+    throw RepairError("This Python has no pip of its own, and uv is not on PATH. To get pip, run: " +
+                      command_line({python.executable, "-I", "-m", "ensurepip"}, facts.machine.host.shell));
   }
-  return {python.executable, "-m", "pip"};
+  return {Python::Installer::pip, python.executable};
 }
 
-void run_installer(const Facts& facts, const Python& python, const InstallStep& step, const std::string& stage) {
-  // This makes the stage an empty environment. One that mamba created would be listed in the user's home for good.
-  if (step.uses_conda()) {
-    files::make_folders(path::join(stage, "conda-meta"));
-    files::write(path::join(stage, "conda-meta/history"), "");
-  }
+void run_installer(System& system, const Facts& facts, const InstallStep& step, const Change& change, Home& home) {
+  // Only its owner may read it, since settings may hold passwords.
+  constexpr int kPrivate = 0700;
+  files::make_folder(change.scratch(), kPrivate);
+  ChildRequest child{.program = step.installer.program,
+                     .arguments = {step.installer.program},
+                     .variables = installer_variables(system, facts.process),
+                     .streams = ChildRequest::Streams::shown,
+                     .working_folder = change.scratch(),
+                     .filter = without_credentials};
   // A wheel may not fit in /tmp, and a killed installer would leave it there.
-  const std::string temporary = path::join(path::parent(stage), "t");
-  files::make_folders(temporary);
-  Variables variables = facts.process.variables;
   for (const char* name : {"TMPDIR", "TEMP", "TMP"}) {
-    variables[name] = temporary;
+    child.variables[name] = change.scratch();
   }
-  variables["PYTHONDONTWRITEBYTECODE"] = "1";
-  variables["CONDA_REGISTER_ENVS"] = "false";
-  const ChildResult result = run_child({.program = step.installer.front(),
-                                        .arguments = installer_command(step, python, stage),
-                                        .variables = variables,
-                                        .streams = ChildRequest::Streams::shown});
-  files::remove(temporary);
+  child.variables["PYTHONDONTWRITEBYTECODE"] = "1";
+  if (step.uses_conda()) {
+    prepare_conda(change, child);
+  } else if (step.installer.kind == Python::Installer::uv) {
+    prepare_uv(system, facts, change, child);
+  } else {
+    prepare_pip(facts, change, child);
+  }
+  // A file that is a link into this user's cache could not be given to the environment's owner.
+  if (home.is_someone_elses()) {
+    set_variable_of(child, "UV_LINK_MODE", "copy");
+    append(child.arguments, step.uses_conda() ? Strings{"--copy"} : Strings());
+  }
+  // Other users can read a command line, and an address may hold a password.
+  for (const char* name : {"PIP_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX"}) {
+    if (!step.index_url.empty()) {
+      set_variable_of(child, name, step.index_url);
+    }
+  }
+  append(child.arguments, step.source == InstallStep::Source::index ? Strings{"--no-deps"} : Strings());
+  append(child.arguments, step.requirements);
+  const ChildResult result = run_child(child);
+  home.remove(change.scratch());
   if (!result.start_error.empty()) {
-    throw RepairError(fmt::format("{} does not start: {}", step.installer.front(), result.start_error));
+    throw RepairError(fmt::format("{} does not start: {}", step.installer.program, result.start_error));
   }
   if (!result.succeeded()) {
     throw RepairError(

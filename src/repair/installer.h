@@ -1,14 +1,21 @@
-// Runs pip, uv or conda so that it writes only to a folder of the journal.
+// Runs pip, uv or conda sealed: in an empty folder, with only some of the user's settings, so that it writes only to a
+// folder of the journal and to its own cache.
 #pragma once
 
+#include <string>
+
+#include "repair/change.h"
 #include "repair/plan.h"
 
 namespace whygpu {
 
-/// The start of the command line for that step. Throws RepairError if the program is not installed.
-Strings find_installer(System& system, const Facts& facts, const Python& python, const InstallStep& step);
+/// The conda, mamba or micromamba of that environment, as the user would type it.
+std::string conda_for_commands(System& system, const Facts& facts, const Python& python);
 
-/// Has the step's installer unpack into `stage`, laid out as an environment. Throws RepairError if it fails.
-void run_installer(const Facts& facts, const Python& python, const InstallStep& step, const std::string& stage);
+/// Throws RepairError if the program is not installed.
+Installer find_installer(System& system, const Facts& facts, const Python& python, const InstallStep& step);
+
+/// Has the step's installer unpack into the change's stage, laid out as an environment. Throws RepairError if it fails.
+void run_installer(System& system, const Facts& facts, const InstallStep& step, const Change& change, Home& home);
 
 }  // namespace whygpu

@@ -1,9 +1,9 @@
 #include "repair/journal.h"
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
 
-#include "base/limits.h"
-#include "base/path.h"
+#include "repair/change_record.h"
+#include "repair/package_list.h"
 
 namespace whygpu {
 namespace {
@@ -12,102 +12,56 @@ constexpr std::string_view kJournalHead = "journal.json";
 constexpr std::string_view kChangeRecord = "change.json";
 constexpr std::string_view kDoneMark = "done";
 
-/// Runs `use` on the record, and turns whatever is wrong with it into words.
-template <class Use>
-auto with_record(const std::string& text, const std::string& file, Use use) {
-  if (!json_within_limits(text)) {
-    throw RepairError(file + " is damaged: it is nested too deeply, or has too many values");
+bool holds(const std::string& folder, std::string_view name) {
+  return files::stamp(path::join(folder, name)).has_value();
+}
+
+/// That file, or what a write of it has left behind.
+bool is_version_of(std::string_view file, const std::string& name) {
+  return name == file || (name.starts_with(std::string(file) + ".") && name.ends_with(files::kUnfinishedEnding));
+}
+
+bool is_part_of_a_change(const std::string& name) {
+  return is_version_of(kChangeRecord, name) || is_version_of(kDoneMark, name) || name == "n" || name == "t";
+}
+
+bool has_saved_copies(const Change& change) {
+  return std::ranges::any_of(files::list(change.saved_copies()),
+                             [](const auto& name) { return to_integer(name).has_value(); });
+}
+
+/// A change is written down before its first rename, and its record goes after its last.
+bool has_renamed_nothing(const std::string& folder) {
+  return !holds(folder, kChangeRecord) && !holds(folder, kDoneMark) && !has_saved_copies({folder});
+}
+
+Change read_change_in(const std::string& folder, Home& home) {
+  if (has_renamed_nothing(folder)) {
+    return {folder};
   }
-  try {
-    const auto record = nlohmann::json::parse(text);
-    if (record.at("schema") != kJournalSchema) {
-      throw RepairError(file + " was written by another release of whygpu; use that release");
+  Change change = read_change(path::join(folder, kChangeRecord), home);
+  change.done = holds(folder, kDoneMark);
+  for (const std::string& part : {change.saved_copies(), change.stage()}) {
+    if (const auto barrier = home.barrier_above(path::join(part, "file"))) {
+      throw DamagedRecord(Home::describe_barrier(*barrier));
     }
-    return use(record);
-  } catch (const nlohmann::json::exception& error) {
-    throw RepairError(file + " is damaged: " + error.what());
   }
+  for (Removal& removal : change.removals) {
+    removal.lost = (removal.lost || change.done) && !files::stamp(change.saved_copy(removal));
+  }
+  return change;
 }
 
-nlohmann::json folder_record(const files::Stamp& stamp) {
-  return {{"modified", stamp.modified}, {"permissions", stamp.permissions}};
-}
-
-files::Stamp folder_stamp(const nlohmann::json& record) {
-  return {.folder = true,
-          .modified = record.at("modified").get<std::int64_t>(),
-          .permissions = record.at("permissions").get<int>()};
+/// Nothing rests on the head but a folder's time, so damage to it stops nothing.
+std::optional<std::int64_t> time_in_head(const std::string& journal) {
+  try {
+    return read_head(path::join(journal, kJournalHead));
+  } catch (const DamagedRecord&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
-
-std::string Change::text() const {
-  const auto relative = [this](const std::string& file) { return file.substr(home_.size() + 1); };
-  nlohmann::json record{{"schema", kJournalSchema},
-                        {"summary", summary_},
-                        {"removed", nlohmann::json::array()},
-                        {"added", nlohmann::json::array()},
-                        {"folders", nlohmann::json::object()}};
-  for (const Removal& removal : removals_) {
-    record["removed"].push_back({{"path", relative(removal.path)}, {"package", removal.package}});
-  }
-  for (const Addition& addition : additions_) {
-    record["added"].push_back({{"path", relative(addition.path)},
-                               {"staged", relative(addition.staged)},
-                               {"package", addition.package},
-                               {"size", addition.stamp.size},
-                               {"modified", addition.stamp.modified}});
-    if (addition.digest) {
-      record["added"].back()["digest"] = *addition.digest;
-    }
-  }
-  for (const auto& [folder, stamp] : folders_) {
-    // A link to a folder, such as lib64, is neither made nor restored.
-    if (!stamp || stamp->folder) {
-      record["folders"][relative(folder)] = stamp ? folder_record(*stamp) : nullptr;
-    }
-  }
-  try {
-    std::string text = record.dump(1);
-    if (text.size() > files::kLargestRead || !json_within_limits(text)) {
-      throw RepairError("the change has too many files to be read back, so it could not be undone");
-    }
-    return text;
-  } catch (const nlohmann::json::exception&) {
-    throw RepairError("a file's name is not UTF-8, so the change cannot be written down");
-  }
-}
-
-Change Change::parse(std::string home, std::string folder, const std::string& text) {
-  const std::string file = path::join(folder, kChangeRecord);
-  Change change(std::move(home), std::move(folder));
-  const auto absolute = [&](const std::string& relative) {
-    std::string result = path::normal(path::join(change.home_, relative));
-    if (!path::is_inside(result, change.home_)) {
-      throw RepairError(file + " is damaged: it names " + relative + ", which is outside the environment");
-    }
-    return result;
-  };
-  with_record(text, file, [&](const nlohmann::json& record) {
-    const auto text_at = [](const nlohmann::json& entry, const char* key) { return entry.at(key).get<std::string>(); };
-    change.summary_ = record.at("summary").get<Strings>();
-    for (const auto& entry : record.at("removed")) {
-      change.removals_.push_back({absolute(text_at(entry, "path")), text_at(entry, "package")});
-    }
-    for (const auto& entry : record.at("added")) {
-      change.additions_.push_back(
-          {absolute(text_at(entry, "path")),
-           absolute(text_at(entry, "staged")),
-           text_at(entry, "package"),
-           {.size = entry.at("size").get<std::uint64_t>(), .modified = entry.at("modified").get<std::int64_t>()},
-           entry.contains("digest") ? std::optional(entry.at("digest").get<std::uint64_t>()) : std::nullopt});
-    }
-    for (const auto& [name, entry] : record.at("folders").items()) {
-      change.folders_[absolute(name)] = entry.is_null() ? std::nullopt : std::optional(folder_stamp(entry));
-    }
-  });
-  return change;
-}
 
 Journal::Journal(std::string home, const Python& python)
     : home_(std::move(home)), folder_(path::join(home_, ".whygpu")) {
@@ -117,88 +71,137 @@ Journal::Journal(std::string home, const Python& python)
   }
 }
 
-std::string Journal::change_folder(std::size_t number) const { return path::join(folder_, std::to_string(number)); }
-
-Change Journal::read_change(std::size_t number) const {
-  return Change::parse(home_, change_folder(number), files::read(path::join(change_folder(number), kChangeRecord)));
-}
-
-bool Journal::exists() const { return files::stamp(folder_).has_value(); }
-
-std::size_t Journal::size() const {
-  std::size_t count = 0;
-  while (files::stamp(path::join(change_folder(count + 1), kDoneMark))) {
-    ++count;
-  }
-  return count;
-}
-
-bool Journal::interrupted() const { return exists() && (size() == 0 || files::stamp(change_folder(size() + 1))); }
-
-Strings Journal::summary() const {
-  Strings all;
-  for (std::size_t number = 1, count = size(); number <= count; ++number) {
-    append(all, read_change(number).summary());
-  }
-  return all;
-}
-
-Change Journal::begin() {
-  const std::string head = path::join(folder_, kJournalHead);
-  if (exists()) {
-    with_record(files::read(head), head, [](const nlohmann::json& /*record*/) {});
-  } else {
-    // With the dot, a home that is a link gives the folder's time.
-    const files::Stamp before = files::stamp(home_ + "/.").value_or(files::Stamp());
-    files::make_folders(folder_);
-    files::write(head, nlohmann::json{{"schema", kJournalSchema}, {"home", folder_record(before)}}.dump(1));
-  }
-  Change change(home_, change_folder(size() + 1));
-  files::make_folders(change.stage());
-  return change;
-}
-
-void Journal::commit(const Change& change) {
-  const std::string folder = path::parent(change.stage());
-  files::write(path::join(folder, kChangeRecord), change.text());
-  change.apply();
-  files::write(path::join(folder, kDoneMark), "");
-  change.clear_stage();
-}
-
-Leftovers Journal::take_back_to(std::size_t kept) {
-  const std::string head = path::join(folder_, kJournalHead);
-  std::optional<files::Stamp> home_before;
-  if (files::stamp(head)) {
-    home_before =
-        with_record(files::read(head), head, [](const auto& record) { return folder_stamp(record.at("home")); });
-  }
-  Leftovers left;
-  for (std::size_t number = size() + 1; number > kept; --number) {
-    const std::string record = path::join(change_folder(number), kChangeRecord);
-    if (files::stamp(record)) {
-      const Change change = read_change(number);
-      files::remove(path::join(change_folder(number), kDoneMark));
-      const Leftovers more = change.take_back();
-      append(left.edited, more.edited);
-      append(left.packages, more.packages);
-      append(left.kept, more.kept);
-      left.in_the_way = more.in_the_way;
-      if (!left.in_the_way.empty()) {
-        return left;
+Strings Journal::change_folders() const {
+  std::map<std::int64_t, std::string, std::greater<>> by_number;
+  const std::unique_ptr<System> system = open_system();
+  for (const std::string& name : system->is_folder(folder_) ? files::list(folder_) : Strings()) {
+    const std::string folder = path::join(folder_, name);
+    if (const auto number = to_integer(name); number && system->is_folder(folder)) {
+      const Strings parts = files::list(folder);
+      if (parts.empty() || has(parts, "old") || std::ranges::any_of(parts, is_part_of_a_change)) {
+        by_number[*number] = folder;
       }
-      // Before the rest, since a record with a half-deleted stage would read as a half-made change.
-      files::remove(record);
-    }
-    files::remove(change_folder(number));
-  }
-  if (kept == 0 && exists()) {
-    files::remove(folder_);
-    if (home_before) {
-      files::restore_folder(home_, *home_before);
     }
   }
-  return left;
+  Strings folders;
+  for (const auto& [number, folder] : by_number) {
+    folders.push_back(folder);
+  }
+  return folders;
+}
+
+bool Journal::exists() const {
+  if (!open_system()->is_folder(folder_)) {
+    return false;
+  }
+  const auto is_head = [](const std::string& name) { return is_version_of(kJournalHead, name); };
+  const auto is_recorded = [](const std::string& folder) { return holds(folder, kChangeRecord); };
+  const Strings names = files::list(folder_);
+  return names.empty() || std::ranges::any_of(names, is_head) || std::ranges::any_of(change_folders(), is_recorded);
+}
+
+bool Journal::interrupted() const {
+  const Strings folders = change_folders();
+  const auto is_done = [](const std::string& folder) { return holds(folder, kDoneMark); };
+  return exists() && (folders.empty() || !std::ranges::all_of(folders, is_done));
+}
+
+void Journal::require_usable() const {
+  Home(home_).require_way_to(path::join(folder_, kJournalHead));
+  time_in_head(folder_);
+}
+
+JournalContents Journal::read() const {
+  require_usable();
+  Home home(home_);
+  JournalContents contents;
+  for (const std::string& folder : change_folders()) {
+    try {
+      if (const auto barrier = home.barrier_above(path::join(folder, kChangeRecord))) {
+        throw DamagedRecord(Home::describe_barrier(*barrier));
+      }
+      contents.changes.push_back(read_change_in(folder, home));
+    } catch (const DamagedRecord& error) {
+      contents.damaged.push_back({folder, error.what()});
+    }
+  }
+  return contents;
+}
+
+std::string Journal::begin() {
+  require_usable();
+  Home home(home_);
+  if (!holds(folder_, kJournalHead)) {
+    // With the dot, a home that is a link gives the folder's time.
+    const std::int64_t before = files::stamp(home_ + "/.").value_or(files::Stamp()).modified;
+    home.make_folders(folder_);
+    home.write(path::join(folder_, kJournalHead), head_text(before));
+  }
+  std::int64_t newest = 0;
+  for (const std::string& name : files::list(folder_)) {
+    newest = std::max(newest, to_integer(name).value_or(0));
+  }
+  const Change change{path::join(folder_, std::to_string(newest + 1))};
+  home.make_folders(change.stage());
+  return change.folder;
+}
+
+void Journal::commit(Change change) {
+  for (const PackageList& list : package_lists_beside(home_, change.paths())) {
+    change.packages_before.insert(list.stem);
+  }
+  Home home(home_);
+  home.adopt(change.stage());
+  home.write(path::join(change.folder, kChangeRecord), change_text(change, home));
+  change.apply(home);
+  home.write(path::join(change.folder, kDoneMark), "");
+  change.clear_stage(home);
+}
+
+void Journal::reopen(const Change& change) {
+  Home home(home_);
+  // Without the mark, a copy that is gone would count as put back.
+  if (std::ranges::any_of(change.removals, &Removal::lost)) {
+    home.write(path::join(change.folder, kChangeRecord), change_text(change, home));
+  }
+  home.remove(path::join(change.folder, kDoneMark));
+}
+
+void Journal::settle(const Change& rest) {
+  Home home(home_);
+  // The record comes first: beside a half-deleted stage, the old one would tell of renames that have not happened.
+  if (!rest.empty()) {
+    home.write(path::join(rest.folder, kChangeRecord), change_text(rest, home));
+    rest.clear_stage(home);
+    home.write(path::join(rest.folder, kDoneMark), "");
+    return;
+  }
+  home.remove(path::join(rest.folder, kChangeRecord));
+  for (const std::string& name : files::list(rest.folder)) {
+    if (is_part_of_a_change(name)) {
+      home.remove(path::join(rest.folder, name));
+    }
+  }
+  home.remove_if_empty(rest.saved_copies());
+  home.remove_if_empty(rest.folder);
+}
+
+void Journal::close_if_empty() {
+  // What is left of such a change is someone else's, such as a file manager's note of the folder.
+  if (!exists() || !std::ranges::all_of(change_folders(), has_renamed_nothing)) {
+    return;
+  }
+  const auto home_before = time_in_head(folder_);
+  Home home(home_);
+  for (const std::string& name : files::list(folder_)) {
+    if (is_version_of(kJournalHead, name)) {
+      home.remove(path::join(folder_, name));
+    }
+  }
+  home.remove_if_empty(folder_);
+  if (home_before) {
+    files::set_folder_time(home_ + "/.", *home_before);
+  }
 }
 
 }  // namespace whygpu

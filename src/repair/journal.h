@@ -1,4 +1,4 @@
-// The changes that `fix` has made to one environment, kept inside it. See docs/repair.md for the format.
+// The changes that `fix` has made to one environment, kept inside it. See docs/repair-formats.md.
 #pragma once
 
 #include <string>
@@ -9,31 +9,48 @@
 
 namespace whygpu {
 
-/// Only its const functions may be used without the environment's lock.
+struct DamagedChange {
+  std::string folder;
+  std::string damage;  ///< A sentence without its full stop.
+};
+
+struct JournalContents {
+  /// The newest first. One that was cut off before it was written down is empty.
+  std::vector<Change> changes;
+  std::vector<DamagedChange> damaged;
+};
+
+/// Only its const functions may be used without the environment's lock. In its folder it deletes only the names that
+/// it gives, so whatever else lies there stays.
 class Journal {
  public:
   Journal(std::string home, const Python& python);
 
+  const std::string& home() const { return home_; }
   const std::string& folder() const { return folder_; }
   bool exists() const;
   /// A `fix` or an `undo` did not get to its end.
   bool interrupted() const;
-  /// The number of finished changes.
-  std::size_t size() const;
-  /// What they did, a line each.
-  Strings summary() const;
+  /// The newest first. An undo may have left gaps in their numbers.
+  Strings change_folders() const;
+  /// Throws RepairError if it lies behind a link, or is of a later release.
+  JournalContents read() const;
+  /// Throws RepairError if no change can be added.
+  void require_usable() const;
 
-  /// A new change, with an empty stage. Until it is committed, the journal counts as interrupted.
-  Change begin();
+  /// The folder of a new change, with an empty stage. Until it is committed, the journal counts as interrupted.
+  std::string begin();
   /// Writes the change down, then makes it.
-  void commit(const Change& change);
-  /// Takes back all but the first `kept` changes, and whatever was interrupted. With none kept, the journal goes too.
-  Leftovers take_back_to(std::size_t kept);
+  void commit(Change change);
+
+  /// Marks a change as not done, before any of it is taken back.
+  void reopen(const Change& change);
+  /// Records that just this much of the change is in effect. If that is nothing, the change goes.
+  void settle(const Change& rest);
+  /// The journal goes once it holds no change.
+  void close_if_empty();
 
  private:
-  std::string change_folder(std::size_t number) const;
-  Change read_change(std::size_t number) const;
-
   std::string home_;
   std::string folder_;
 };

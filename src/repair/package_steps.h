@@ -31,6 +31,9 @@ std::optional<InstallStep> numpy_step(System& system, const Facts& facts, const 
 Strings check_other_packages(System& system, const Facts& facts, const InstallStep& step,
                              const std::vector<Package>& arriving);
 
+/// A sentence for each package that requires one which the step sets aside for another of another name.
+Strings packages_left_without(System& system, const Facts& facts, const InstallStep& step);
+
 /// The commands that write the step into a uv or Poetry project, if the environment is one's.
 std::optional<Fix> project_edit(System& system, const Facts& facts, const InstallStep& step);
 

@@ -57,6 +57,10 @@ std::optional<std::string> reason_to_leave_alone(System& system, const Python& p
   if (python.externally_managed || (python.kind == Python::Kind::system && place.home == "/usr")) {
     return python.executable + " is managed by the system, so `fix` leaves it alone.";
   }
+  if (!path::is_inside(system.real_path(place.site), system.real_path(place.home))) {
+    return fmt::format("{} is a link to {}, and `fix` changes nothing outside the environment.", place.site,
+                       system.real_path(place.site));
+  }
   const auto writable = system.may(Access::write, place.site);
   if (writable.value_or(!writable.absent()) && system.may(Access::write, place.home).value_or(true)) {
     return std::nullopt;

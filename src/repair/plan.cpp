@@ -5,9 +5,10 @@
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "diagnose/install.h"
+#include "diagnose/install_conda.h"
 #include "diagnose/shell.h"
-#include "repair/change.h"
 #include "repair/conda.h"
+#include "repair/error.h"
 #include "repair/installer.h"
 #include "repair/package_steps.h"
 #include "repair/preloads.h"
@@ -136,8 +137,32 @@ class Planner {
     add_install(step, framework);
   }
 
+  /// conda would not notice pip's files in place of its own, and its next install would link its own over them.
+  void require_no_conda_packages(const InstallStep& step, const Framework& framework) {
+    for (const Package& package : python_.packages) {
+      const bool goes = !step.uses_conda() && (has(step.removed, package.name) || has(step.renewed, package.name));
+      const auto name = goes ? conda_package_of(system_, python_, package) : std::nullopt;
+      if (!name) {
+        continue;
+      }
+      const std::string conda = conda_for_commands(system_, facts_, python_);
+      const auto* wanted = first_where(step.requirements, [&package](const std::string& requirement) {
+        return parse_requirement(requirement).name == package.name;
+      });
+      const bool is_the_build =
+          first_where(framework.packages, [&](const auto& one) { return one.name == package.name; });
+      plan_.advice.push_back(
+          is_the_build
+              ? conda_build_fix(facts_, framework, conda)
+              : conda_replacement_fix(facts_, *name, wanted ? parse_requirement(*wanted).versions : "", conda));
+      throw RepairError(fmt::format("conda has installed {} {}, so only conda can replace it safely.", package.name,
+                                    package.version));
+    }
+  }
+
   void add_install(InstallStep step, const Framework& framework) {
     require_changeable(framework, false);
+    require_no_conda_packages(step, framework);
     std::vector<Package> arriving;
     for (const std::string& requirement : step.uses_conda() ? Strings() : step.requirements) {
       if (const Package* installed = python_.package(parse_requirement(requirement).name)) {
@@ -147,8 +172,10 @@ class Planner {
         arriving.push_back(*package);
       }
     }
+    // Of the versions, only the bounds are known yet. So they may refuse the step, but are not told.
     check_other_packages(system_, facts_, step, arriving);
     step.installer = find_installer(system_, facts_, python_, step);
+    append(plan_.notes, packages_left_without(system_, facts_, step));
     if (const auto edit = project_edit(system_, facts_, step)) {
       plan_.advice.push_back(*edit);
     }

@@ -11,6 +11,11 @@
 
 namespace whygpu {
 
+struct Installer {
+  Python::Installer kind = Python::Installer::pip;
+  std::string program;  ///< For pip, its Python.
+};
+
 /// One run of an installer.
 struct InstallStep {
   enum class Source {
@@ -29,7 +34,7 @@ struct InstallStep {
   Strings renewed;
   Strings removed;
   int megabytes = 0;  ///< The download, roughly. Zero if it is not known.
-  Strings installer;  ///< The start of its command line.
+  Installer installer;
 
   bool uses_conda() const { return source == Source::conda || source == Source::conda_libraries; }
 };
@@ -48,6 +53,8 @@ struct Plan {
   std::vector<PreloadStep> preloads;
   /// Why something that lies inside the environment is not mended, a sentence each.
   Strings obstacles;
+  /// What the user should know about other packages, as far as it is known before the download.
+  Strings notes;
   /// A way round an obstacle, or the edit that keeps a project's next sync from reverting the repair.
   std::vector<Fix> advice;
 

@@ -6,6 +6,7 @@
 #include "diagnose/shell.h"
 #include "inspect/python_packages.h"
 #include "repair/package_steps.h"
+#include "snapshot/credentials.h"
 
 namespace whygpu {
 namespace {
@@ -48,6 +49,9 @@ std::optional<Fix> project_edit(System& system, const Facts& facts, const Instal
   }
   const std::string file = path::join(project, "pyproject.toml");
   Fix fix{fmt::format("write this into {}, or the project's next sync reverts it", file)};
+  if (without_credentials(step.index_url) != step.index_url) {
+    fix.summary += ". The index's address is shown without its secrets, so put those back first";
+  }
   const auto command = [&](Strings words, const Strings& more) {
     words.insert(words.begin(), {uv ? "uv" : "poetry", "--directory", project});
     append(words, more);

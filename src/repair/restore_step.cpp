@@ -5,8 +5,8 @@
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "inspect/python_packages.h"
-#include "repair/change.h"
 #include "repair/conda.h"
+#include "repair/error.h"
 #include "repair/package_steps.h"
 
 namespace whygpu {

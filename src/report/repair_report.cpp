@@ -16,7 +16,7 @@ std::string download_size(int megabytes) {
 }
 
 std::string installer_name(const InstallStep& step) {
-  return has(step.installer, "-m") ? "pip" : split(path::name(step.installer.front()), ".").front();
+  return step.installer.kind == Python::Installer::pip ? "pip" : split(path::name(step.installer.program), ".").front();
 }
 
 }  // namespace

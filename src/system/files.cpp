@@ -29,40 +29,31 @@ void throw_on(const std::error_code& error, const std::string& what) {
 
 }  // namespace
 
-std::string read(const std::string& path) {
-  std::ifstream file(native_path(path), std::ios::binary);
-  throw_on({file ? 0 : errno, std::generic_category()}, "cannot read " + path);
-  std::string text;
-  for (std::array<char, 16384> block{}; file.read(block.data(), block.size()).gcount() > 0;) {
-    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
-    if (text.size() > kLargestRead) {
-      throw std::system_error(std::make_error_code(std::errc::file_too_large), too_large(path, kLargestRead));
-    }
-  }
-  return text;
+std::string unfinished_name(const std::string& path) {
+  return path + "." + std::to_string(std::random_device()()) + std::string(kUnfinishedEnding);
 }
 
-std::optional<std::uint64_t> digest(const std::string& path) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  const auto add = [&hash](std::string_view bytes) {
-    for (const char byte : bytes) {
-      hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-    }
-  };
-  std::error_code not_a_link;
-  if (const auto target = std::filesystem::read_symlink(native_path(path), not_a_link); !not_a_link) {
-    add(utf8_path(target));
-    return hash;
+void read_blocks(const std::string& path, const std::function<bool(std::string_view)>& take) {
+  // Opening a pipe would wait for its writer.
+  if (const auto found = stamp(path); found && !found->regular && !std::filesystem::is_regular_file(native(path))) {
+    throw std::system_error(std::make_error_code(std::errc::invalid_argument), path + " is no regular file");
   }
-  std::ifstream file(native_path(path), std::ios::binary);
-  if (!file) {
-    return std::nullopt;
+  std::ifstream file(native(path), std::ios::binary);
+  throw_on({file ? 0 : errno, std::generic_category()}, "cannot read " + path);
+  std::array<char, 65536> block{};
+  while (file.read(block.data(), block.size()).gcount() > 0 &&
+         take({block.data(), static_cast<std::size_t>(file.gcount())})) {
   }
-  std::array<char, 16384> block{};
-  for (int left = 256; left > 0 && file.read(block.data(), block.size()).gcount() > 0; --left) {
-    add({block.data(), static_cast<std::size_t>(file.gcount())});
+  throw_on({file.bad() ? EIO : 0, std::generic_category()}, "cannot read " + path);
+}
+
+std::string read(const std::string& path) {
+  std::string text;
+  read_blocks(path, [&text](std::string_view block) { return text.append(block).size() <= kLargestRead; });
+  if (text.size() > kLargestRead) {
+    throw std::system_error(std::make_error_code(std::errc::file_too_large), too_large(path, kLargestRead));
   }
-  return hash;
+  return text;
 }
 
 void link_folder(const std::string& target, const std::string& link) {

@@ -1,7 +1,6 @@
 """`fix` and `undo` on made-up wheels, judged by the real loader and installed by the real pip."""
 
 import ctypes
-import json
 import os
 import pty
 import shutil
@@ -117,21 +116,6 @@ class LibrariesOnDisk(Scene):
         self.expect("undone", "undo", "--yes")
         self.assertEqual(os.listdir(home), ["lib"])
 
-    def test_refuses_a_journal_that_it_cannot_trust(self):
-        self.expect("repaired", "fix", "--yes")
-        file = self.journal / "1/change.json"
-        record = json.loads(file.read_text())
-        outside = record | {"removed": [{"path": "../elsewhere", "package": ""}]}
-        for text, reason in [
-            ("{", "damaged"),
-            (json.dumps(record | {"schema": 2}), "another release"),
-            (json.dumps(outside), "outside"),
-        ]:
-            file.write_text(text)
-            before = state_of(self.folder)
-            self.assertIn(reason, self.expect("failed", "undo", "--yes")["summary"])
-            self.expect_state(before)
-
 
 class Packages(Scene):
     def setUp(self):
@@ -205,59 +189,42 @@ class Packages(Scene):
         self.assertIn("nvidia-cuda-runtime-cu11", self.expect("failed", "fix", "--yes")["summary"])
         self.expect_state(before)
 
-    def repair_numpy(self):
+    def test_names_the_packages_whose_requirements_are_no_longer_met(self):
         self.install(tensorflow(), numpy("2.1.0"), nvidia("cuda_runtime"), package("scipy", "1.17", {}, ["numpy>=2"]))
         self.offer_with_copier(numpy("1.26.4"))
-        before = state_of(self.folder, folder_times=False)
         self.assertIn("scipy 1.17 needs numpy>=2", self.expect("repaired", "fix", "--yes")["notes"][0])
-        return before
-
-    def test_an_edited_file_is_named_and_its_original_is_kept(self):
-        before = self.repair_numpy()
-        edited = self.site / "numpy/__init__.py"
-        edited.write_text("mine")
-        self.assertIn(str(edited), self.expect("failed", "undo", "--yes")["notes"][0])
-        self.assertEqual(edited.read_text(), "mine")
-        edited.rename(self.tools / "mine.py")
-        self.expect("undone", "undo", "--yes")
-        self.expect_state(before, folder_times=False)
-
-    def test_a_package_that_was_upgraded_since_is_left_whole(self):
-        self.repair_numpy()
-        for folder in ("numpy", "numpy-1.26.4.dist-info"):
-            shutil.rmtree(self.site / folder)
-        self.install(numpy("3.0.0"))
-        self.assertIn("numpy has been replaced", self.expect("undone", "undo", "--yes")["notes"][0])
-        self.assertEqual([path.name for path in self.site.glob("numpy-*")], ["numpy-3.0.0.dist-info"])
-        self.assertEqual(sorted(os.listdir(self.site / "numpy")), ["__init__.py", "only_in_3"])
-
-    def test_a_copy_with_other_times_is_undone_whole(self):
-        self.repair_numpy()
-        self.start("find", self.prefix, "-exec", "touch", "-h", "{}", "+", check=True)
-        self.assertEqual(self.expect("undone", "undo", "--yes")["notes"], [])
-        self.assertEqual(sorted(os.listdir(self.site / "numpy")), ["__init__.py", "only_in_2"])
-
-    def test_an_edit_that_keeps_the_size_is_noticed(self):
-        self.repair_numpy()
-        edited = self.site / "_whygpu/repair.json"
-        edited.write_text(edited.read_text().swapcase())
-        self.assertIn(str(edited), self.expect("undone", "undo", "--yes")["notes"][0])
-
-    def test_an_edited_start_up_file_keeps_what_it_imports(self):
-        self.repair_numpy()
-        with (self.site / "whygpu_repair.pth").open("a") as file:
-            file.write("# mine\n")
-        self.assertIn("but for", self.expect("undone", "undo", "--yes")["summary"])
-        self.assertEqual(self.start(self.python, "-c", "pass").stderr, "")
 
     @unittest.skipIf(sys.version_info >= (3, 15), "no known TensorFlow is built for this Python")
-    def test_an_upgraded_package_keeps_those_that_came_with_it(self):
-        self.install(tensorflow("tensorflow-cpu", "2.22.0"), nvidia("cuda_runtime"))
-        self.offer_with_pip(tensorflow(version="2.22.0", requires=["gast"]), package("gast", "1.0", {"gast.py": ""}))
-        self.expect("repaired", "fix", "--yes")
-        (self.site / "tensorflow-2.22.0.dist-info").rename(self.site / "tensorflow-2.22.1.dist-info")
-        self.assertIn("needed: gast", self.expect("undone", "undo", "--yes")["notes"][1])
-        self.assertTrue((self.site / "gast.py").exists())
+    def test_the_plan_names_a_package_that_requires_the_build_that_goes(self):
+        self.install(tensorflow("tensorflow-cpu", "2.22.0"), package("mytool", "1.0", {}, ["tensorflow_cpu"]))
+        self.offer_with_copier()
+        self.assertIn("mytool 1.0 requires tensorflow-cpu", self.expect("planned", "fix", "--dry-run")["notes"][0])
+
+    def test_a_closed_pipe_does_not_stop_it(self):
+        self.install(tensorflow(), numpy("2.1.0"))
+        self.offer_with_copier(numpy("1.26.4"), nvidia("cuda_runtime"), first="seq 100000 || exit")
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.whygpu("fix", "--yes", stdout=writer, stderr=writer, capture_output=False)
+        os.close(writer)
+        self.assertTrue(self.imports())
+
+    def test_refuses_before_the_download_what_it_could_not_move(self):
+        self.install(tensorflow(), numpy("2.1.0"))
+        self.offer_with_copier(first=f"touch {self.tools}/started")
+        for folder in (self.site / "numpy/only_in_2", self.site, self.site.parent):
+            with self.subTest(folder.name):
+                folder.symlink_to(folder.rename(self.folder / "moved"))
+                result = self.whygpu("fix", "--yes")
+                self.assertEqual((result.returncode, "is a link to" in result.stdout), (1, True), result.stdout)
+                folder.unlink()
+                (self.folder / "moved").rename(folder)
+        (self.site / "numpy").chmod(0o555)
+        self.assertIn("may not write", self.expect("failed", "fix", "--yes", preexec_fn=without_root_powers)["summary"])
+        (self.site / "numpy").chmod(0o755)
+        (self.site / "numpy-2.1.0.dist-info/RECORD").unlink()
+        self.assertIn("no list of its files", self.expect("failed", "fix", "--yes")["summary"])
+        self.assertFalse((self.tools / "started").exists())
 
     def test_does_not_reach_into_another_environment_through_a_link(self):
         self.install(tensorflow(), numpy("2.1.0"), nvidia("cuda_runtime"))

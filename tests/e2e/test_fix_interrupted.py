@@ -7,11 +7,9 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import unittest
-from pathlib import Path
 
-from repair_scene.scene import MACHINE, WHYGPU, Scene, numpy, state_of, tensorflow
+from repair_scene.scene import MACHINE, WHYGPU, Scene, build_interrupter, numpy, state_of, tensorflow
 
 
 class Interrupted(Scene):
@@ -19,11 +17,7 @@ class Interrupted(Scene):
 
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.shim = f"{folder.name}/interrupt.so"
-        source = Path(__file__).parent / "repair_scene/interrupt.cpp"
-        subprocess.run([os.environ.get("CXX", "c++"), "-shared", "-fPIC", source, "-o", cls.shim], check=True)
+        cls.shim = build_interrupter(cls)
 
     def setUp(self):
         super().setUp()

@@ -17,6 +17,7 @@ from repair_scene.scene import (
     state_of,
     stem_of,
     tensorflow,
+    uninstall,
     unpack,
     write_wheel,
 )
@@ -105,6 +106,43 @@ class Conda(Scene):
         step = self.repair_and_undo()["steps"][0]
         self.assertEqual(step["install"], ["file:///channel/cudatoolkit-11.2.2-0.conda"])
 
+    def own_by_conda(self, name, files):
+        in_site = {f"{SITE}/{path}": content for path, content in files.items()}
+        unpack(conda_package(name, stem_of(files).split("-")[1], in_site), self.prefix)
+
+    def expect_condas_command(self, *words):
+        self.offer_with_copier(first=f"touch {self.tools}/started")
+        before = state_of(self.folder)
+        command = self.expect("refused", "fix", "--yes")["advice"][0]["commands"][-1]
+        typed = self.start("bash", "-c", f"printf '%s\\n' {command}").stdout.splitlines()
+        self.assertEqual(
+            typed, [self.variables["MAMBA_EXE"], "install", "-c", "conda-forge", "-p", str(self.prefix), *words]
+        )
+        self.assertFalse((self.tools / "started").exists())
+        self.expect_state(before)
+
+    def test_condas_build_is_left_to_conda(self):
+        uninstall("tensorflow", self.site)
+        self.own_by_conda("pytorch", torch("2.4.1", None))
+        self.expect_condas_command("pytorch=*=cuda*", "cuda-version<13")
+
+    def test_condas_numpy_is_left_to_conda(self):
+        self.own_by_conda("numpy-base", numpy("2.1.0"))
+        self.expect_condas_command("numpy-base<2")
+
+    @unittest.skipIf(sys.version_info >= (3, 15), "no known TensorFlow is built for this Python")
+    def test_no_dependency_or_shared_file_of_pips_replaces_condas(self):
+        uninstall("tensorflow", self.site)
+        self.install(tensorflow("tensorflow-cpu", "2.22.0"))
+        self.own_by_conda("numpy", numpy("1.23.0"))
+        self.own_by_conda("tools", package("tools", "1.0", {"gast.py": "conda's"}))
+        self.offer_with_pip(numpy("2.1.0"), package("gast", "1.0", {"gast.py": ""}))
+        for needs, refusal in [("numpy>=1.26", "'numpy>=1.26'"), ("gast", "belongs to conda's tools")]:
+            write_wheel(tensorflow(version="2.22.0", requires=[needs]), self.wheels)
+            before = state_of(self.folder)
+            self.assertIn(refusal, self.expect("failed", "fix", "--yes")["summary"])
+            self.expect_state(before)
+
 
 def torch(version, cuda):
     files = {"torch/__init__.py": "", "torch/version.py": f"__version__ = {version!r}\ncuda = {cuda!r}\n"}
@@ -125,6 +163,22 @@ class PytorchIndex(Scene):
             write_wheel(files, folder)
             links = (f'<a href="{wheel.name}">{wheel.name}</a>' for wheel in folder.glob("*.whl"))
             (folder / "index.html").write_text("<!DOCTYPE html>" + "".join(links))
+
+    def test_the_mirrors_password_is_used_and_never_shown(self):
+        self.install(torch("2.2.2+cpu", None))
+        said = 'echo "$@" >arguments; echo "trying $UV_DEFAULT_INDEX"; echo "$UV_DEFAULT_INDEX" >index'
+        self.offer_with_copier(first=f"cd {self.tools}; {said}; exit 1")
+        for name in ("pyproject.toml", "uv.lock"):
+            (self.folder / name).touch()
+        self.variables["WHYGPU_PYTORCH_INDEX"] = "https://login:p@ss/word@mirror.example/whl"
+        self.machine = ["--assume-gpu", "sm_80", "--assume-driver", "470.256"]
+        for options in (["--dry-run"], ["--dry-run", "--json"], ["--yes"], ["--yes", "--json"]):
+            result = self.whygpu("fix", *options)
+            self.assertIn("mirror.example/whl/cu118", result.stdout)
+            self.assertNotRegex(result.stdout + result.stderr, "login|ss/word")
+        self.assertIn("trying https://", result.stderr)
+        self.assertIn("login:p@ss/word@", (self.tools / "index").read_text())
+        self.assertNotIn("login", (self.tools / "arguments").read_text())
 
     def test_an_old_driver_gets_the_same_release_with_its_companions(self):
         self.install(torch("2.2.2+cpu", None), numpy("2.1.0"), companion("torchvision", "0.17.2+cpu", "torch==2.2.2"))

@@ -16,7 +16,7 @@ GLIBC_LIBRARIES = {"libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "l
 # pip before 19.3, which is what comes with Python 3.6, does not know manylinux2014.
 LINUX_TAGS = ["manylinux2014_x86_64", "linux_x86_64"]
 # The Debian packages whose code is linked into the programs.
-LINKED_PACKAGES = ["libcli11-dev", "libfmt-dev", "nlohmann-json3-dev"]
+LINKED_PACKAGES = ["libcli11-dev", "libfmt-dev", "libtomlplusplus-dev", "libxxhash-dev", "nlohmann-json3-dev"]
 
 
 def output_of(*command: str | Path, **variables: str) -> str:

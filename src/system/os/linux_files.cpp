@@ -37,17 +37,30 @@ std::optional<Stamp> stamp(const std::string& path) {
     return std::nullopt;
   }
   return Stamp{.folder = S_ISDIR(status.st_mode),
+               .regular = S_ISREG(status.st_mode),
                .size = static_cast<std::uint64_t>(status.st_size),
                .modified = status.st_mtim.tv_sec * kNanosecondsInSecond + status.st_mtim.tv_nsec,
-               .permissions = static_cast<int>(status.st_mode & ALLPERMS)};
+               .permissions = static_cast<int>(status.st_mode & ALLPERMS),
+               .owner = Owner{status.st_uid, status.st_gid}};
 }
 
-void restore_folder(const std::string& path, const Stamp& stamp) {
+std::filesystem::path native(const std::string& path) { return path; }
+
+void set_folder_time(const std::string& path, std::int64_t modified) {
   const std::array<timespec, 2> times{
-      {{0, UTIME_OMIT}, {stamp.modified / kNanosecondsInSecond, stamp.modified % kNanosecondsInSecond}}};
-  // Only a folder's owner may do either, and a shared environment has several. That is no reason to stop an undo.
-  chmod(path.c_str(), static_cast<mode_t>(stamp.permissions));
-  utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
+      {{0, UTIME_OMIT}, {modified / kNanosecondsInSecond, modified % kNanosecondsInSecond}}};
+  utimensat(AT_FDCWD, path.c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
+}
+
+bool can_give_to(const Owner& owner) { return geteuid() == 0 && (owner.user != 0 || owner.group != getegid()); }
+
+void give(const std::string& path, const Owner& owner) {
+  struct stat status {};
+  if (geteuid() == 0 && lstat(path.c_str(), &status) == 0 && (S_ISDIR(status.st_mode) || status.st_nlink == 1) &&
+      lchown(path.c_str(), owner.user, owner.group) != 0) {
+    // Some file systems and containers know no other owner.
+    expect_success(errno == EPERM || errno == EINVAL || errno == ENOTSUP, "change the owner of", path);
+  }
 }
 
 void move(const std::string& from, const std::string& to) {
@@ -55,16 +68,21 @@ void move(const std::string& from, const std::string& to) {
 }
 
 void write(const std::string& path, std::string_view text) {
-  const std::string unfinished = path + ".new";
-  const Descriptor file(open(unfinished.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE));
+  const std::string unfinished = unfinished_name(path);
+  const Descriptor file(open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
   expect_success(file.number() >= 0, "write", path);
-  while (!text.empty()) {
-    const ssize_t written = ::write(file.number(), text.data(), text.size());
-    expect_success(written > 0, "write", path);
-    text.remove_prefix(static_cast<std::size_t>(written));
+  try {
+    while (!text.empty()) {
+      const ssize_t written = ::write(file.number(), text.data(), text.size());
+      expect_success(written > 0, "write", path);
+      text.remove_prefix(static_cast<std::size_t>(written));
+    }
+    expect_success(fsync(file.number()) == 0, "write", path);
+    move(unfinished, path);
+  } catch (const std::system_error&) {
+    unlink(unfinished.c_str());
+    throw;
   }
-  expect_success(fsync(file.number()) == 0, "write", path);
-  move(unfinished, path);
   fsync(Descriptor(open(path::parent(path).c_str(), O_RDONLY | O_CLOEXEC)).number());
 }
 
@@ -85,6 +103,11 @@ void make_folders(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
   expect_no_error(error, "make", path);
+}
+
+void make_folder(const std::string& path, int permissions) {
+  expect_success(mkdir(path.c_str(), static_cast<mode_t>(permissions)) == 0, "make", path);
+  chmod(path.c_str(), static_cast<mode_t>(permissions));  // mkdir obeys the umask.
 }
 
 void remove(const std::string& path) {

@@ -68,15 +68,22 @@ std::optional<Stamp> stamp(const std::string& path) {
   // OneDrive's folders are reparse points too, but no links.
   const bool is_link = (status.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0 && WindowsSystem().link(path);
   return Stamp{.folder = (status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0 && !is_link,
+               .regular = (status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) == 0 && !is_link,
                .size = joined(status.nFileSizeHigh, status.nFileSizeLow),
                .modified = (static_cast<std::int64_t>(ticks) - kTicksBefore1970) * kNanosecondsInTick};
 }
 
-void restore_folder(const std::string& path, const Stamp& stamp) {
+std::filesystem::path native(const std::string& path) { return unlimited_path(path); }
+
+bool can_give_to(const Owner& /*owner*/) { return false; }
+
+void give(const std::string& /*path*/, const Owner& /*owner*/) {}
+
+void set_folder_time(const std::string& path, std::int64_t modified) {
   const Handle folder = own(CreateFileW(unlimited_path(path).c_str(), FILE_WRITE_ATTRIBUTES,
                                         FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr, OPEN_EXISTING,
                                         FILE_FLAG_BACKUP_SEMANTICS, nullptr));
-  const auto ticks = static_cast<std::uint64_t>(stamp.modified / kNanosecondsInTick + kTicksBefore1970);
+  const auto ticks = static_cast<std::uint64_t>(modified / kNanosecondsInTick + kTicksBefore1970);
   const FILETIME time{static_cast<DWORD>(ticks), static_cast<DWORD>(ticks >> 32U)};
   SetFileTime(folder.get(), nullptr, nullptr, &time);
 }
@@ -84,18 +91,27 @@ void restore_folder(const std::string& path, const Stamp& stamp) {
 void move(const std::string& from, const std::string& to) { rename_file(from, to, 0); }
 
 void write(const std::string& path, std::string_view text) {
-  const std::string unfinished = path + ".new";
+  const std::string unfinished = unfinished_name(path);
   const std::wstring name = unlimited_path(unfinished);
-  Handle file =
-      own(CreateFileW(name.c_str(), GENERIC_WRITE, 0, nullptr, CREATE_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr));
-  DWORD written = 0;
-  if (!file || WriteFile(file.get(), text.data(), static_cast<DWORD>(text.size()), &written, nullptr) == 0 ||
-      FlushFileBuffers(file.get()) == 0) {
+  Handle file = own(CreateFileW(name.c_str(), GENERIC_WRITE, 0, nullptr, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr));
+  if (!file) {
     const DWORD error = GetLastError();
     fail(error, "write " + path);
   }
-  file.reset();
-  rename_file(unfinished, path, MOVEFILE_WRITE_THROUGH);
+  try {
+    DWORD written = 0;
+    if (WriteFile(file.get(), text.data(), static_cast<DWORD>(text.size()), &written, nullptr) == 0 ||
+        FlushFileBuffers(file.get()) == 0) {
+      const DWORD error = GetLastError();
+      fail(error, "write " + path);
+    }
+    file.reset();
+    rename_file(unfinished, path, MOVEFILE_WRITE_THROUGH);
+  } catch (const std::system_error&) {
+    file.reset();
+    DeleteFileW(name.c_str());
+    throw;
+  }
 }
 
 Strings list(const std::string& folder) {
@@ -118,6 +134,8 @@ void make_folders(const std::string& path) {
     fail(error, "make " + folder);
   }
 }
+
+void make_folder(const std::string& path, int /*permissions*/) { make_folders(path); }
 
 void remove(const std::string& path) {
   const std::optional<Stamp> found = stamp(path);

@@ -93,6 +93,26 @@ def unpack(files, folder):
         (folder / path).write_bytes(content)
 
 
+def uninstall(name, site):
+    """As pip does it."""
+    for record in site.glob(f"{name.replace('-', '_')}-*.dist-info/RECORD"):
+        for file in (site / line.split(",")[0] for line in record.read_text().splitlines()):
+            if not file.is_dir() and os.path.lexists(file):
+                file.unlink()
+            for folder in file.parents:
+                if folder == site or folder.is_symlink() or not folder.is_dir() or os.listdir(folder):
+                    break
+                folder.rmdir()
+        shutil.rmtree(record.parent, ignore_errors=True)
+
+
+def as_requested(files):
+    """As pip installs a package that the user names."""
+    folder = f"{stem_of(files)}.dist-info"
+    record = files[f"{folder}/RECORD"] + f"{folder}/REQUESTED,,\n".encode()
+    return files | {f"{folder}/REQUESTED": b"", f"{folder}/RECORD": record}
+
+
 def stem_of(files):
     return next(path for path in files if path.endswith("/RECORD")).removesuffix(".dist-info/RECORD")
 
@@ -114,6 +134,16 @@ def state_of(folder, folder_times=True):
             else:
                 state[path] = (status.st_mode, status.st_mtime_ns, status.st_size, status.st_ino)
     return state
+
+
+def build_interrupter(test_class):
+    """The library of interrupt.cpp."""
+    folder = tempfile.TemporaryDirectory()
+    test_class.addClassCleanup(folder.cleanup)
+    shim = f"{folder.name}/interrupt.so"
+    source = Path(__file__).parent / "interrupt.cpp"
+    subprocess.run([os.environ.get("CXX", "c++"), "-shared", "-fPIC", source, "-o", shim], check=True)
+    return shim
 
 
 class Scene(unittest.TestCase):
@@ -152,6 +182,10 @@ class Scene(unittest.TestCase):
         for files in packages:
             unpack(files, self.site)
 
+    def pip_install(self, files):
+        uninstall(stem_of(files).split("-")[0], self.site)
+        self.install(as_requested(files))
+
     def install_libraries(self, but=()):
         self.install(*(nvidia(component) for component in LIBRARIES if component not in but))
 
@@ -164,17 +198,24 @@ class Scene(unittest.TestCase):
         for files in packages:
             write_wheel(files, self.wheels)
 
-    def offer_with_copier(self, *packages, first=":"):
+    def offer_with_copier(self, *packages, first=":", copy="cp -Rl"):
         """A script in uv's place, for tests that install hundreds of times. It runs the shell command `first`."""
         for files in packages:
             unpack(files, self.wheels / stem_of(files).split("-")[0].replace("_", "-") / SITE)
-        script = f'#!/bin/sh\n{first}\nfor word; do [ -d "{self.wheels}/${{word%%[=<>]*}}/lib" ] &&'
-        (self.tools / "uv").write_text(f'{script} cp -Rl "{self.wheels}/${{word%%[=<>]*}}/lib" "$4"; done; exit 0\n')
+        wheel = f'"{self.wheels}/${{word%%[=<>[]*}}/lib"'
+        script = f'#!/bin/sh\n{first}\nfor word; do [ -d {wheel} ] && {copy} {wheel} "$4"; done; exit 0\n'
+        (self.tools / "uv").write_text(script)
         (self.tools / "uv").chmod(0o755)
 
     def start(self, *command, variables=None, **options):
-        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 120} | options
-        return subprocess.run(command, env=self.variables | (variables or {}), cwd=self.tools, **options)
+        options = {
+            "cwd": self.tools,
+            "stdin": subprocess.DEVNULL,
+            "capture_output": True,
+            "text": True,
+            "timeout": 120,
+        } | options
+        return subprocess.run(command, env=self.variables | (variables or {}), **options)
 
     def whygpu(self, verb, *arguments, **options):
         machine = [] if verb == "undo" or "--verify" in arguments else self.machine

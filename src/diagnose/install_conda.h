@@ -1,0 +1,23 @@
+// conda's packages are replaced by conda. It does not notice pip's files in their place, and its next install would
+// link its own over them.
+#pragma once
+
+#include <string>
+
+#include "diagnose/finding.h"
+#include "facts/facts.h"
+
+namespace whygpu {
+
+bool is_from_conda(const Facts& facts, std::string_view name, const Version& version);
+bool is_from_conda(const Facts& facts, const Framework& framework);
+
+/// `program` may be mamba or micromamba too.
+std::string conda_install_command(const Facts& facts, const Strings& arguments, const std::string& program = "conda");
+/// `versions` is such as ">=1.26,<2".
+Fix conda_replacement_fix(const Facts& facts, const std::string& name, const std::string& versions,
+                          const std::string& program = "conda");
+/// Replaces the framework with conda-forge's build for a CUDA that fits this machine.
+Fix conda_build_fix(const Facts& facts, const Framework& framework, const std::string& program = "conda");
+
+}  // namespace whygpu

@@ -1,0 +1,262 @@
+#include "repair/undo_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "repair/undo_survey.h"
+
+namespace whygpu {
+namespace {
+
+std::string title_of_part(const std::string& package) { return package.empty() ? "whygpu's own files" : package; }
+
+/// Obstacles that are alike are told in one sentence: by kind and what they are, their packages; but by package, its
+/// files.
+Strings tell_obstacles(const std::vector<Obstacle>& obstacles, bool forced) {
+  using Kind = Obstacle::Kind;
+  std::map<std::pair<Kind, std::string>, std::set<std::string>> groups;
+  std::set<std::string> replaced;
+  for (const Obstacle& one : obstacles) {
+    const bool by_package = one.kind == Kind::changed || one.kind == Kind::originals_lost;
+    if (one.kind == Kind::replaced) {
+      replaced.insert(one.package);
+    }
+    if (one.kind != Kind::changed || !replaced.contains(one.package)) {
+      groups[{one.kind, by_package ? title_of_part(one.package) : one.what}].insert(
+          by_package ? one.what : title_of_part(one.package));
+    }
+  }
+  Strings sentences;
+  for (const auto& [key, members] : groups) {
+    const auto& [kind, subject] = key;
+    const std::string listed = list_in_words({members.begin(), members.end()}, 3);
+    const std::map<Kind, std::string> facts = {
+        {Kind::replaced, subject + " has been installed since the repair"},
+        {Kind::barrier, kind == Kind::barrier ? Home::describe_barrier(subject) : ""},
+        {Kind::changed, listed + (members.size() > 1 ? " have" : " has") + " changed since the repair"},
+        {Kind::needed, subject + " has been installed since the repair, and needs " + listed},
+        {Kind::originals_lost, "the journal no longer has the original of " + listed}};
+    const bool by_package = kind == Kind::changed || kind == Kind::originals_lost;
+    const std::string way = kind == Kind::needed ? "Taken back all the same" : "Moved out of the way";
+    sentences.push_back(
+        !forced ? fmt::format("Not taken back: {}, because {}.", by_package ? subject : listed, facts.at(kind))
+        : kind == Kind::originals_lost ? fmt::format("Not put back: {}.", facts.at(kind))
+                                       : fmt::format("{}: {}.", way, facts.at(kind)));
+  }
+  return sentences;
+}
+
+/// What is left of a change that was taken back in part, in the words of its summary.
+Strings summary_of_rest(const Change& rest) {
+  Strings lines;
+  for (const Removal& removal : rest.removals) {
+    if (const auto list = PackageList::at(removal.path)) {
+      add_once(lines, "set aside " + list->label());
+    }
+  }
+  for (const Addition& addition : rest.additions) {
+    if (const auto list = PackageList::at(addition.path)) {
+      add_once(lines, "installed " + list->label());
+    }
+  }
+  return lines.empty() ? rest.summary : lines;
+}
+
+class UndoPlanner {
+ public:
+  UndoPlanner(const std::string& home, const UndoRequest& request) : home_(home), request_(request) {}
+
+  UndoPlan& plan() { return plan_; }
+
+  void plan_for(const Change& change) {
+    const UndoSurvey survey = survey_change(change, home_, files_, request_.target);
+    const bool wanted = !request_.only || request_.only(change);
+    std::vector<Obstacle> holding;
+    std::vector<Obstacle> forced;
+    for (const Obstacle& obstacle : wanted ? survey.obstacles : std::vector<Obstacle>()) {
+      (request_.force && obstacle.can_be_forced ? forced : holding).push_back(obstacle);
+      plan_.force_helps |= !request_.force && obstacle.can_be_forced;
+      plan_.has_unmovable_link |= !obstacle.can_be_forced;
+    }
+    std::set<std::string> held;
+    std::ranges::transform(holding, std::inserter(held, held.end()), &Obstacle::package);
+    const std::set<std::string> explained = held;
+    for (const auto& [key, spot] : survey.spots) {
+      for (const std::string& package : spot.packages()) {
+        if (!wanted || held_packages_.contains(package)) {
+          held.insert(package);
+        }
+      }
+    }
+    while (hold_what_the_held_need(change, survey, held)) {
+    }
+    held_packages_.insert(held.begin(), held.end());
+    std::erase_if(forced, [&held](const Obstacle& one) { return held.contains(one.package); });
+
+    append(plan_.held, tell_obstacles(holding, false));
+    append(plan_.notes, tell_obstacles(forced, true));
+    if (wanted) {
+      tell_of_the_others(survey, held, explained);
+      note_losses(change, holding);
+      plan_.gives_up |= note_losses(change, forced);
+    }
+    plan_.steps.push_back(make_step(change, survey, forced));
+  }
+
+ private:
+  /// Whether it has held another package. The files of a package that stays, and what it requires, stay too.
+  bool hold_what_the_held_need(const Change& change, const UndoSurvey& survey, std::set<std::string>& held) {
+    const std::size_t before = held.size();
+    for (const InstalledPackage& package : survey.packages) {
+      if (package.later || !held.contains(package.list.name)) {
+        continue;
+      }
+      for (const std::string& file : package.contents.files) {
+        held_paths_.insert(path::comparable(file));
+      }
+      for (const Requirement& need : package.contents.needs) {
+        const auto is_it = [&need](const InstalledPackage& one) { return !one.later && one.list.name == need.name; };
+        if (need.extra.empty() && std::ranges::any_of(survey.packages, is_it)) {
+          held.insert(need.name);
+        }
+      }
+    }
+    for (const auto& [key, spot] : survey.spots) {
+      if (std::ranges::any_of(spot.packages(), [&held](const std::string& one) { return held.contains(one); })) {
+        held_paths_.insert(key);
+      }
+      // A shared __init__.py can wait for the other package. A file that differs cannot.
+      if (held_paths_.contains(key) && spot.removed != nullptr && !held.contains(spot.removed->package) &&
+          !Bytecode::is(spot.path) && !have_same_bytes(change.saved_copy(*spot.removed), files_.source_of(spot.path))) {
+        held.insert(spot.removed->package);
+      }
+    }
+    return held.size() > before;
+  }
+
+  void tell_of_the_others(const UndoSurvey& survey, const std::set<std::string>& held,
+                          const std::set<std::string>& explained) {
+    Strings along;
+    for (const std::string& package : held) {
+      if (!explained.contains(package)) {
+        along.push_back(title_of_part(package));
+      }
+    }
+    if (!along.empty()) {
+      add_once(plan_.held, "Not taken back, since what stays may need it: " + list_in_words(along) + ".");
+    }
+    for (const InstalledPackage& package : survey.packages) {
+      const auto has_taken_over = [&package](const auto& entry) {
+        const Spot& spot = entry.second;
+        return spot.holds == Spot::Holds::a_later_packages_file && spot.added->package == package.list.name;
+      };
+      const auto replaces = [&package](const Obstacle& one) {
+        return one.kind == Obstacle::Kind::replaced && one.what == package.list.label();
+      };
+      if (package.later && !held.contains(package.list.name) && std::ranges::any_of(survey.spots, has_taken_over) &&
+          std::ranges::none_of(survey.obstacles, replaces)) {
+        add_once(plan_.notes, package.list.label() + " has been installed since the repair, and stays.");
+      }
+    }
+  }
+
+  /// Whether any originals are lost.
+  bool note_losses(const Change& change, const std::vector<Obstacle>& obstacles) {
+    std::set<std::string> packages;
+    for (const Obstacle& obstacle : obstacles) {
+      if (obstacle.kind == Obstacle::Kind::originals_lost) {
+        packages.insert(obstacle.package);
+      }
+    }
+    for (const Removal& removal : change.removals) {
+      const auto list = PackageList::at(removal.path);
+      if (list && !list->conda && packages.contains(removal.package)) {
+        add_once(plan_.lost_wheels, list->name + "==" + list->version);
+      }
+    }
+    return !packages.empty();
+  }
+
+  UndoStep make_step(const Change& change, const UndoSurvey& survey, const std::vector<Obstacle>& forced) {
+    UndoStep step{.change = change, .rest = change};
+    step.rest.removals.clear();
+    step.rest.additions.clear();
+    std::set<std::string> rescued;
+    for (const Obstacle& obstacle : forced) {
+      for (const std::string& path : obstacle.in_the_way) {
+        const std::string key = path::comparable(path);
+        if (!held_paths_.contains(key) && rescued.insert(key).second) {
+          step.rescued.push_back(path);
+          files_.move_away(path);
+        }
+      }
+    }
+    for (const auto& [key, spot] : survey.spots) {
+      if (!held_paths_.contains(key)) {
+        take_back(spot, rescued.contains(key) || files_.source_of(spot.path).empty(), step);
+        continue;
+      }
+      if (spot.added != nullptr) {
+        step.rest.additions.push_back(*spot.added);
+      }
+      if (spot.removed != nullptr) {
+        step.rest.removals.push_back(*spot.removed);
+      }
+    }
+    step.rest.summary = summary_of_rest(step.rest);
+    return step;
+  }
+
+  void take_back(const Spot& spot, bool is_vacant, UndoStep& step) {
+    const Spot::Holds holds = is_vacant ? Spot::Holds::nothing : spot.holds;
+    if (holds == Spot::Holds::the_addition) {
+      step.taken_out.push_back(*spot.added);
+      files_.take_out(spot.path);
+    }
+    if (spot.added != nullptr && (holds == Spot::Holds::the_addition || holds == Spot::Holds::nothing)) {
+      step.sources_gone.push_back(spot.path);
+    }
+    if (spot.removed == nullptr || spot.removed->lost) {
+      return;
+    }
+    (holds == Spot::Holds::the_original ? step.spare : step.put_back).push_back(*spot.removed);
+    if (holds != Spot::Holds::the_original) {
+      files_.put_back(spot.path, step.change.saved_copy(*spot.removed));
+    }
+  }
+
+  Home home_;
+  const UndoRequest& request_;
+  ForeseenFiles files_;
+  UndoPlan plan_;
+  /// What a newer change keeps, an older one must not touch.
+  std::set<std::string> held_packages_;
+  std::set<std::string> held_paths_;
+};
+
+}  // namespace
+
+UndoPlan plan_undo(const Journal& journal, const UndoRequest& request) {
+  JournalContents contents = journal.read();
+  // Only a newer change can stand in the way of one that is wanted.
+  while (request.only && !contents.changes.empty() && !request.only(contents.changes.back())) {
+    contents.changes.pop_back();
+  }
+  UndoPlanner planner(journal.home(), request);
+  UndoPlan& plan = planner.plan();
+  for (const DamagedChange& change : request.only ? std::vector<DamagedChange>() : contents.damaged) {
+    if (!request.force) {
+      return {.held = {"The journal cannot be trusted: " + change.damage + "."}, .force_helps = true};
+    }
+    plan.notes.push_back("Not taken back, and moved out of the journal with its originals: " + change.damage + ".");
+    plan.unreadable.push_back(change.folder);
+    plan.gives_up = true;
+  }
+  for (const Change& change : contents.changes) {
+    planner.plan_for(change);
+  }
+  return std::move(plan);
+}
+
+}  // namespace whygpu
