@@ -12,6 +12,7 @@ foreach(layer ${layers})
   whygpu_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/unit/${layer})
   add_executable(${layer}_tests ${sources})
   target_link_libraries(${layer}_tests PRIVATE test_support whygpu_${layer})
+  target_compile_definitions(${layer}_tests PRIVATE WHYGPU_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
   whygpu_warnings(${layer}_tests)
   if(NOT MSVC)
     # Optimising test bodies costs more time than it saves.

@@ -41,9 +41,6 @@ Checked check_snapshot(Snapshot& snapshot, const InspectRequest& typed) {
   offer_repair(snapshot.header().repair, request, checked.facts, diagnosis);
   if (const Strings lacking = snapshot.not_recorded(); !lacking.empty()) {
     diagnosis.unchecked.push_back("what the snapshot did not record: " + list_in_words(lacking, 5));
-    for (Finding& finding : diagnosis.findings) {
-      finding.rests_on(Basis::inferred);
-    }
   }
   return checked;
 }

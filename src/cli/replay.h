@@ -19,7 +19,7 @@ struct Checked {
   Diagnosis diagnosis;
 };
 
-/// What `check` says of the recorded machine. Where a question is not in the record, it is certain of nothing.
+/// What `check` says of the recorded machine. A question that is not in the record is named.
 Checked check_snapshot(Snapshot& snapshot, const InspectRequest& typed = {});
 
 }  // namespace whygpu

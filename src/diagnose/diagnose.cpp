@@ -8,6 +8,7 @@
 #include "diagnose/log.h"
 #include "diagnose/machine.h"
 #include "diagnose/pythons.h"
+#include "diagnose/unread.h"
 #include "diagnose/windows.h"
 
 namespace whygpu {
@@ -16,10 +17,15 @@ namespace {
 /// A CPU build beside another framework's GPU build has mostly come in as some package's dependency.
 bool is_bystander(const Facts& facts, const Framework& framework) {
   return !facts.log && !framework.asked_for && framework.build.lacks_cuda() &&
-         std::ranges::any_of(facts.frameworks, [](const Framework& other) { return other.build.uses_cuda(); });
+         std::ranges::any_of(facts.frameworks, [&facts](const Framework& other) {
+           return other.build.uses_cuda() || is_build_unread(facts, other);
+         });
 }
 
 Findings diagnose_framework(const Facts& facts, const Framework& framework) {
+  if (is_build_unread(facts, framework)) {
+    return {};
+  }
   Findings findings = diagnose_build(facts, framework, diagnose_libraries(facts, framework));
   Findings fit = diagnose_fit(facts, framework);
   if (build_must_go(fit)) {
@@ -36,9 +42,10 @@ Findings diagnose_framework(const Facts& facts, const Framework& framework) {
     }
   }
   append(findings, fit);
-  if (std::ranges::none_of(findings, &Finding::is_error)) {
+  if (std::ranges::none_of(findings, &Finding::is_error) && !is_framework_unread(facts, framework, false)) {
     append(findings, diagnose_library_risks(facts, framework));
   }
+  doubt_framework_findings(facts, framework, findings);
   for (Finding& finding : findings) {
     finding.framework = framework.name;
     if (is_bystander(facts, framework) && (finding.cause == "cpu-only-build" || finding.cause == "wrong-environment")) {
@@ -76,6 +83,7 @@ void keep_what_matters_without_gpu(const Facts& facts, Diagnosis& diagnosis, Fin
 
 void list_limits(const Facts& facts, Diagnosis& diagnosis) {
   const Machine& machine = facts.machine;
+  append(diagnosis.unchecked, unread_phrases(facts, seems_without_gpu(diagnosis.findings)));
   append(diagnosis.unchecked, facts.unchecked);
   if (!machine.gpus && !machine.has_gpu()) {
     diagnosis.unchecked.emplace_back("the GPU and the driver; name them with --assume-gpu and --assume-driver");
@@ -95,7 +103,12 @@ bool nothing_was_judged(const Facts& facts, const Findings& findings) {
       return load.outcome == Outcome::unknown && load.stage != Stage::optional;
     });
   };
-  if (seems_without_gpu(findings)) {
+  const bool without_gpu = seems_without_gpu(findings);
+  const auto has_gap = [&](const Framework& framework) { return is_framework_unread(facts, framework, without_gpu); };
+  if (is_machine_unread(facts) || is_python_unread(facts) || std::ranges::any_of(facts.frameworks, has_gap)) {
+    return true;
+  }
+  if (without_gpu) {
     return false;
   }
   if (facts.frameworks.empty()) {
@@ -109,6 +122,7 @@ bool nothing_was_judged(const Facts& facts, const Findings& findings) {
 Diagnosis diagnose(const Facts& facts) {
   Diagnosis diagnosis{.findings = diagnose_machine(facts)};
   Findings& findings = diagnosis.findings;
+  doubt_machine_findings(facts, findings);
   // The machine's candidates come ranked, and nothing works until one of them is mended.
   const auto ranked = std::ranges::count_if(findings, &Finding::is_error);
   std::ranges::stable_sort(findings, {}, &Finding::severity);
@@ -117,14 +131,18 @@ Diagnosis diagnose(const Facts& facts) {
   for (const Framework& framework : facts.frameworks) {
     append(about_frameworks, diagnose_framework(facts, framework));
   }
-  if (auto finding = python_of_32_bits(facts)) {
+  if (auto finding = is_python_unread(facts) ? std::nullopt : python_of_32_bits(facts)) {
     about_frameworks = {std::move(*finding)};
   }
   if (seems_without_gpu(findings)) {
     keep_what_matters_without_gpu(facts, diagnosis, about_frameworks);
+  } else if (is_gpu_unread(facts)) {
+    std::erase_if(about_frameworks, [](const Finding& finding) { return !finding.stops_program; });
   }
   append(findings, about_frameworks);
-  append(findings, diagnose_pythons(facts));
+  Findings about_pythons = is_python_unread(facts) ? Findings() : diagnose_pythons(facts);
+  doubt_python_findings(facts, about_pythons);
+  append(findings, about_pythons);
   diagnose_changed_variables(facts, findings);
   const bool machine_first = ranked > 0 && findings.front().certainty != Certainty::possible;
   std::stable_sort(findings.begin() + (machine_first ? ranked : 0), findings.end(),

@@ -59,6 +59,8 @@ struct Finding {
   std::vector<Fix> fixes;
   /// The program fails even on the CPU, so this matters on a machine without a GPU too.
   bool stops_program = false;
+  /// What is lacking is, or may be, only out of this user's reach. Installing it again is no remedy.
+  bool needs_access = false;
 
   bool is_error() const { return severity == Severity::error; }
   void show(std::string label, std::string text) { evidence.push_back({std::move(label), std::move(text)}); }

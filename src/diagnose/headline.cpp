@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "diagnose/unread.h"
+
 namespace whygpu {
 namespace {
 
@@ -42,7 +44,11 @@ std::string fate_of(const Facts& facts, const Framework& framework, const Findin
     return std::ranges::any_of(framework.loads,
                                [stage](const auto& load) { return load.failed() && load.stage == stage; });
   };
-  if (!framework.installed) {
+  if (errors.empty() &&
+      (is_machine_unread(facts) || is_framework_unread(facts, framework, seems_without_gpu(findings)))) {
+    return "could not be judged in full";
+  }
+  if (!framework.installed && !is_build_unread(facts, framework)) {
     return "is not installed";
   }
   if (errors.empty() && (seems_without_gpu(findings) || framework.build.lacks_cuda())) {
@@ -86,11 +92,16 @@ std::string headline_without_framework(const Facts& facts, const Findings& findi
   } else if (!errors.empty()) {
     sentence =
         fmt::format("Programs {} use {}", any_is_certain(errors) ? "cannot" : "probably cannot", the_gpu(machine));
+  } else if (is_machine_unread(facts)) {
+    sentence = "The GPU and its driver could not be judged in full";
   } else if (machine.has_gpu()) {
     sentence = fmt::format("No fault was found in {} or the driver", the_gpu(machine));
   }
-  if (facts.python && facts.python->path.empty()) {
+  if (facts.python && (facts.python->path.empty() || is_python_unread(facts))) {
     return sentence + ", but what " + facts.python->executable + " has installed could not be read.";
+  }
+  if (is_python_unread(facts)) {
+    return sentence + ", but which Python this is could not be read.";
   }
   return sentence + (facts.python ? ", and " + facts.python->executable + " has no GPU framework installed." : ".");
 }

@@ -10,6 +10,7 @@
 #include "diagnose/load_group.h"
 #include "diagnose/machine.h"
 #include "diagnose/shell.h"
+#include "diagnose/unread.h"
 #include "diagnose/windows.h"
 
 namespace whygpu {
@@ -301,6 +302,7 @@ Findings diagnose_libraries(const Facts& facts, const Framework& framework) {
         return !is_environments_own(facts, one.wrong);
       });
 
+  rule(denied_loads, [&facts](const LoadAttempt& load) { return is_denied_load(facts, load); });
   rule(not_on_path, [&](const LoadAttempt& load) {
     return is_mended(framework, load) && is_absent(load) && fitting_copy(load) != nullptr &&
            !framework.path_change->add.empty();
@@ -328,6 +330,7 @@ Findings diagnose_libraries(const Facts& facts, const Framework& framework) {
   if (windows) {
     add_windows_notes(facts, framework, findings);
   }
+  doubt_library_findings(facts, framework, findings);
   return findings;
 }
 

@@ -8,6 +8,7 @@
 #include "facts/log.h"
 #include "facts/machine.h"
 #include "facts/python.h"
+#include "facts/unread.h"
 #include "loader/windows_search.h"
 #include "system/process.h"
 
@@ -34,6 +35,7 @@ struct Facts {
   bool gpu_required = false;
   /// What could not be looked at, each a phrase to follow "not checked:".
   Strings unchecked;
+  std::vector<Unread> unread;
   /// Set where the facts come from a text, and not from a machine.
   std::optional<Log> log;
   /// Known only of a program that asks about itself, and only for the variables whose timing matters.

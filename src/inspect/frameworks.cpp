@@ -10,6 +10,7 @@
 #include "inspect/python.h"
 #include "inspect/python_packages.h"
 #include "inspect/repair_manifest.h"
+#include "inspect/watched_system.h"
 #include "inspect/windows_loading.h"
 
 namespace whygpu {
@@ -112,12 +113,14 @@ void infer_build_from_loads(Framework& framework) {
 
 void play_loads(System& system, const Facts& facts, const Loader& started, const Play& play, Framework& framework) {
   const Python* python = facts.python ? &*facts.python : nullptr;
+  WatchedSystem::attribute(system, Part::loads, framework.name);
   LoadSession session(system, facts.process, python, started.clone(), framework.build.folder);
   play(session, framework);
   framework.loads = session.loads();
   framework.libraries = session.loader().loaded();
   infer_build_from_loads(framework);
   check_vc_runtime_age(system, framework);
+  WatchedSystem::attribute(system, Part::copies, framework.name);
   if (std::ranges::none_of(framework.loads, &LoadAttempt::failed)) {
     return;
   }
@@ -163,7 +166,9 @@ Framework inspect_framework(System& system, const Facts& facts, const data::Fram
       framework.hidden_builds.push_back(model.read_build(copies[index]));
     }
     if (!framework.build.lacks_cuda()) {
+      WatchedSystem::attribute(system, Part::gpu_code, framework.name);
       model.complete(copies.front(), facts.process, framework);
+      WatchedSystem::attribute(system, Part::loads, framework.name);
       read_wanted_wheels(system, framework);
     }
     const auto import = [&model, &framework](LoadSession& session, const Framework& imported) {
@@ -176,6 +181,7 @@ Framework inspect_framework(System& system, const Facts& facts, const data::Fram
     }
   }
   if (!framework.installed || framework.build.lacks_cuda()) {
+    WatchedSystem::attribute(system, Part::other_pythons, framework.name);
     framework.builds_elsewhere = find_builds_elsewhere(system, facts, row);
   }
   return framework;
@@ -217,6 +223,7 @@ std::vector<Framework> inspect_frameworks(System& system, const Facts& facts, co
     if (!is_asked && !asked.empty()) {
       continue;
     }
+    WatchedSystem::attribute(system, Part::build, std::string(row.name));
     const auto copies = facts.python ? installed_copies(system, *facts.python, row) : std::vector<InstalledCopy>();
     if (is_asked || !copies.empty()) {
       frameworks.push_back(inspect_framework(system, facts, row, copies, started));
@@ -224,12 +231,14 @@ std::vector<Framework> inspect_frameworks(System& system, const Facts& facts, co
     }
   }
   if (asked.empty()) {
+    WatchedSystem::attribute(system, Part::build);
     keep_imported(system, facts.process, frameworks);
   }
   return frameworks;
 }
 
 Framework inspect_program(System& system, const Facts& facts, const Loader& started) {
+  WatchedSystem::attribute(system, Part::build, "program");
   LoadSession session(system, facts.process, nullptr, started.clone(), "");
   Framework program = read_program(session, facts.process.executable);
   play_loads(system, facts, started, load_program, program);

@@ -70,7 +70,7 @@ Fact<Cluster> detect_cluster(System& system, const Process& process) {
 
 Host inspect_host(System& system, const Process& process) {
   Host host{.os = seen(system.os(), "this machine"), .superuser = process.superuser, .image = !system.is_running()};
-  if (const auto cpu = system.cpu(); cpu && !host.image) {
+  if (const auto cpu = system.aside().cpu(); cpu && !host.image) {
     host.cpu = seen(*cpu, "this machine");
   }
   if (system.os() == Os::windows) {
@@ -78,12 +78,12 @@ Host inspect_host(System& system, const Process& process) {
     host.shell = system.process(std::nullopt).or_empty().from_powershell ? Shell::powershell : Shell::cmd;
     return host;
   }
-  host.distribution = read_distribution(system);
+  host.distribution = read_distribution(system.aside());
   if (!host.image) {
     host.wsl = detect_wsl(system);
     host.container = detect_container(system, process);
-    host.cluster = detect_cluster(system, process);
-    host.modules = loaded_environment_modules(system, process);
+    host.cluster = detect_cluster(system.aside(), process);
+    host.modules = loaded_environment_modules(system.aside(), process);
   }
   return host;
 }

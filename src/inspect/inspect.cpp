@@ -10,6 +10,8 @@
 #include "inspect/machine.h"
 #include "inspect/python.h"
 #include "inspect/subject.h"
+#include "inspect/unread.h"
+#include "inspect/watched_system.h"
 #include "inspect/windows_loading.h"
 
 namespace whygpu {
@@ -40,7 +42,9 @@ void list_what_is_unchecked(Facts& facts) {
   }
   for (const Framework& framework : facts.frameworks) {
     for (const LoadAttempt& load : framework.loads) {
-      if (load.outcome == Outcome::unknown) {
+      // A gap that the load met is named by the rules, with its reason.
+      if (load.outcome == Outcome::unknown &&
+          first_gap(facts.unread, {Part::start, Part::loads}, framework.name) == nullptr) {
         add_once(facts.unchecked, fmt::format("{}, which {}", load.path.empty() ? load.name : load.path, load.detail));
       } else if (load.outcome == Outcome::not_found && facts.process.windows && facts.process.pid && facts.python) {
         add_once(facts.unchecked, "the folders that your own code has given to os.add_dll_directory");
@@ -49,9 +53,27 @@ void list_what_is_unchecked(Facts& facts) {
   }
 }
 
+/// What is said of a path that is no Python may only be due to a file that could not be read.
+std::optional<Python> find_readable_python(WatchedSystem& system, const Process& process, const std::string& asked) {
+  try {
+    return find_python(system, process, asked);
+  } catch (const InputError&) {
+    const std::vector<Unread> unread = system.unread(false);
+    // A command's name is looked for all along PATH.
+    const bool is_path = path::name(asked) != asked;
+    const Unread* gap = first_where(unread, [is_path](const Unread& one) { return is_path || !one.passed_over; });
+    if (gap == nullptr) {
+      throw;
+    }
+    throw InputError(InputError::Kind::unreadable,
+                     fmt::format("--python {}: {} could not be read: {}", asked, gap->name(), gap->reason()));
+  }
+}
+
 }  // namespace
 
-Facts inspect(System& system, const InspectRequest& request) {
+Facts inspect(System& machine_to_ask, const InspectRequest& request) {
+  WatchedSystem system(machine_to_ask);
   for (const std::string& name : request.frameworks) {
     framework_named(name);
   }
@@ -61,7 +83,7 @@ Facts inspect(System& system, const InspectRequest& request) {
     take_current_variables(system, facts);
   }
   if (request.program.empty()) {
-    facts.python = find_python(system, process, request.python);
+    facts.python = find_readable_python(system, process, request.python);
   }
   if (facts.python && !request.sys_path.empty()) {
     take_sys_path(system, request.sys_path, facts);
@@ -76,12 +98,14 @@ Facts inspect(System& system, const InspectRequest& request) {
     process.executable = facts.python->real_executable;
   }
 
+  WatchedSystem::attribute(system, Part::start);
   const std::unique_ptr<Loader> started = start_checked_process(system, process);
   // A 32-bit Python has a finding of its own. The driver is judged for the 64-bit one that will take its place.
   Process of_64_bits = process;
   of_64_bits.executable.clear();
   const bool replace = process.windows && facts.python && is(facts.python->bits, 32);
   MachineInspection machine(system, process, request, replace ? *start_process(system, of_64_bits) : *started);
+  WatchedSystem::attribute(system, Part::copies);
   InstallationHints hints = hints_from(facts.python);
   if (process.windows) {
     facts.saved_path = read_saved_path(system, process);
@@ -94,6 +118,7 @@ Facts inspect(System& system, const InspectRequest& request) {
   if (is_program) {
     facts.frameworks.push_back(inspect_program(system, facts, *started));
   } else {
+    WatchedSystem::attribute(system, Part::other_pythons);
     facts.other_pythons = find_other_pythons(system, process, facts.python ? &*facts.python : nullptr);
     // Of a Python whose installation was not found, it cannot be said that it lacks a framework.
     if (!facts.python || !facts.python->path.empty()) {
@@ -101,6 +126,7 @@ Facts inspect(System& system, const InspectRequest& request) {
     }
   }
   facts.machine = machine.finish();
+  take_unread(system.unread(!process.pid), facts);
   list_what_is_unchecked(facts);
   return facts;
 }

@@ -150,8 +150,11 @@ Fact<std::vector<DeviceNode>> read_device_nodes(System& system, const Host& host
   std::vector<DeviceNode> nodes;
   for (const std::string& path : paths) {
     const auto allowed = system.may(Access::read_write, path);
+    if (allowed.unknown()) {
+      return std::nullopt;
+    }
     using State = DeviceNode::State;
-    nodes.push_back({path, allowed.absent() ? State::absent : allowed.value_or(true) ? State::usable : State::denied});
+    nodes.push_back({path, allowed.absent() ? State::absent : *allowed ? State::usable : State::denied});
   }
   return seen(nodes, "/dev");
 }

@@ -7,6 +7,7 @@
 #include "inspect/driver.h"
 #include "inspect/hardware.h"
 #include "inspect/host.h"
+#include "inspect/watched_system.h"
 
 namespace whygpu {
 namespace {
@@ -67,6 +68,7 @@ MachineInspection::MachineInspection(System& system, const Process& process, con
                                      const Loader& process_at_start)
     : system_(system) {
   Host& host = machine_.host;
+  WatchedSystem::attribute(system, Part::machine);
   host = inspect_host(system, process);
   host.assumed = !request.assumed_driver.empty() || !request.assumed_gpu.empty();
   if (!request.assumed_driver.empty()) {
@@ -79,6 +81,7 @@ MachineInspection::MachineInspection(System& system, const Process& process, con
     return;
   }
   machine_.visible_devices = seen(process.variable(kVisibleDevices), kVisibleDevices);
+  WatchedSystem::attribute(system, Part::driver);
   resolve_driver_library(system, process, process_at_start, machine_.driver);
   probe_ = request.no_probe ? std::nullopt : plan_probe(system, process, machine_.driver);
   if (probe_ && !probe_->library.empty()) {
@@ -90,10 +93,13 @@ Machine MachineInspection::finish() {
   if (machine_.host.assumed || machine_.host.image) {
     return std::move(machine_);
   }
+  WatchedSystem::attribute(system_, Part::machine);
   read_cards(system_, machine_);
   // The driver loads its modules and makes its device files on first use, so those are read after the probe.
   if (probe_) {
+    WatchedSystem::attribute(system_, Part::probe);
     probe_driver(system_, *probe_, machine_);
+    WatchedSystem::attribute(system_, Part::machine);
   }
   Driver& driver = machine_.driver;
   if (system_.os() == Os::linux) {

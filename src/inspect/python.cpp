@@ -117,7 +117,7 @@ Strings module_places(System& system, const Strings& folders, const std::string&
 Python read_python(System& system, const Process& process, const std::string& executable) {
   const Interpreter interpreter = locate_interpreter(system, executable);
   Python python{.executable = executable, .real_executable = interpreter.real_executable};
-  python.active = is_started_by_shell(system, process, executable);
+  python.active = is_started_by_shell(system.aside(), process, executable);
   if (interpreter.release.empty()) {
     python.unfollowed.push_back("the packages of " + executable +
                                 ", whose installation was not found; give the real interpreter with --python");
@@ -138,11 +138,11 @@ Python read_python(System& system, const Process& process, const std::string& ex
   } else if (python.kind == Python::Kind::uv) {
     python.installer = Python::Installer::uv;
   }
-  python.version = full_python_version(system, interpreter, python);
+  python.version = full_python_version(system.aside(), interpreter, python);
   python.has_pip = python.package("pip") != nullptr;
   python.externally_managed =
       python.prefix == python.base_prefix &&
-      system.is_file(path::join(interpreter.standard_library(python.base_prefix), "EXTERNALLY-MANAGED"));
+      system.aside().is_file(path::join(interpreter.standard_library(python.base_prefix), "EXTERNALLY-MANAGED"));
   return python;
 }
 

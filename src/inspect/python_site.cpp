@@ -104,11 +104,7 @@ class StartUp {
   const Strings& listing(const std::string& folder) {
     const auto [entry, is_new] = listings_.try_emplace(folder);
     if (is_new) {
-      const auto names = system_.list_only(folder, {"packages", is_package_or_pth_file});
-      entry->second = names.or_empty();
-      if (names.unknown()) {
-        python_.unfollowed.push_back("the packages in " + folder + ", which cannot be read");
-      }
+      entry->second = system_.list_only(folder, {"packages", is_package_or_pth_file}).or_empty();
     }
     return entry->second;
   }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cuda/library_names.h"
+#include "diagnose/unread.h"
 #include "report/diagnosis.h"
 #include "report/log_lines.h"
 #include "report/machine.h"
@@ -91,7 +92,8 @@ std::string what_is_fine(const Diagnosis& diagnosis, const Facts& facts, const S
     text += value.empty() ? "" : fmt::format("  {}  {:<8} {}\n", style.green("ok"), label, printable(value));
   };
   const Machine& machine = facts.machine;
-  const bool machine_is_fine = !blames([](const Finding& finding) { return finding.framework.empty(); });
+  const bool machine_is_fine =
+      !is_machine_unread(facts) && !blames([](const Finding& finding) { return finding.framework.empty(); });
   if (machine_is_fine && !blames_cause("gpu-")) {
     for (const Gpu& gpu : machine.usable_gpus()) {
       line("GPU", describe_gpu(gpu));
@@ -100,12 +102,14 @@ std::string what_is_fine(const Diagnosis& diagnosis, const Facts& facts, const S
   if (machine_is_fine && !blames_cause("driver-") && !blames_cause("gpu-") && !machine.lacks_gpu()) {
     line("driver", describe_driver(machine.driver));
   }
-  if (facts.python && facts.python->version && !blames_cause("platform-") && !blames_cause("wrong-")) {
+  if (facts.python && facts.python->version && !is_python_unread(facts) && !blames_cause("platform-") &&
+      !blames_cause("wrong-")) {
     line("Python", trim(facts.python->version->value.text() + ", " + facts.python->executable, ", "));
   }
   for (const Framework& framework : facts.frameworks) {
     const auto is_own = [&framework](const Finding& finding) { return finding.framework == framework.name; };
-    if (framework.build.uses_cuda() && !framework.libraries.empty() && !machine.lacks_gpu() && !blames(is_own)) {
+    if (framework.build.uses_cuda() && !framework.libraries.empty() && !machine.lacks_gpu() && !blames(is_own) &&
+        !is_framework_unread(facts, framework, false)) {
       line("build", describe_framework(framework));
       line("repair", framework.repaired_by.empty() ? "" : "`whygpu fix` has them loaded; see " + framework.repaired_by);
     }

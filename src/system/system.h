@@ -84,6 +84,9 @@ class System {
   virtual Os os() const = 0;
   /// False for an image or a mounted disk: its files say nothing of the hardware and kernel that it will run on.
   virtual bool is_running() const { return true; }
+  /// The same machine, for a question that no verdict rests on. Any other that gets no answer makes unknown what the
+  /// asking part of the inspection has found, also in a snapshot that is older than the question.
+  virtual System& aside() { return *this; }
   virtual Answer<Cpu> cpu() { return Gap::not_recorded; }
   /// The given process or, without a number, one that would be started from here; its executable is then empty.
   virtual Answer<Process> process(std::optional<int> pid) = 0;

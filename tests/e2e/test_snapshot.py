@@ -186,7 +186,7 @@ class Replaying(Case):
         file = self.write("old.json", json.dumps(record))
         result = report("check", "--from", file)
         self.assertLessEqual({"cpu", "the variable CUDA_PATH"}, set(result["snapshot"]["not_recorded"]))
-        self.assertEqual((causes(result)[0], result["findings"][0]["certainty"]), ("library-missing", "likely"))
+        self.assertEqual((causes(result)[0], result["findings"][0]["certainty"]), ("library-missing", "certain"))
         self.assertIn("did not record", whygpu("check", "--from", file).stdout)
 
     def test_a_snapshot_as_people_pass_it_on(self):
@@ -262,7 +262,7 @@ class Comparing(Case):
         self.assertEqual(differences, [(["CUDA toolkits"], "none"), (["libcusolver.so.11"], "not found")])
 
     def test_another_folder_is_no_difference(self):
-        moved = self.whole.replace("/USER", "/someone")
+        moved = self.whole.replace("/USER", "/someone").replace('"USER"', '"someone"')
         self.assertNotEqual(moved, self.whole)
         self.assertEqual(whygpu("compare", self.write("a", self.whole), self.write("b", moved)).returncode, 0)
 

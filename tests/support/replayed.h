@@ -5,6 +5,7 @@
 #include "diagnose/diagnose.h"
 #include "inspect/inspect.h"
 #include "snapshot/snapshot.h"
+#include "support/gap_sweep.h"
 
 namespace whygpu {
 
@@ -14,7 +15,8 @@ inline std::string record_snapshot(System& system, const InspectRequest& request
   return recorder->write({.request = request}).text;
 }
 
-/// Inspects the machine, and expects a snapshot of it to answer every question and give the same causes.
+/// Inspects the machine, and expects a snapshot of it to answer every question and give the same causes. No answer
+/// that is taken away may lead to another cause.
 inline Facts inspect_and_replay(System& system, const InspectRequest& request) {
   const auto causes = [](const Facts& facts) {
     Strings names;
@@ -28,6 +30,7 @@ inline Facts inspect_and_replay(System& system, const InspectRequest& request) {
   const auto snapshot = open_snapshot(recorder->write({.request = request}).text, "the snapshot");
   EXPECT_EQ(causes(inspect(*snapshot, snapshot->header().request)), causes(facts));
   EXPECT_EQ(snapshot->not_recorded(), Strings());
+  GapSweep(system, request).run();
   return facts;
 }
 

@@ -63,12 +63,12 @@ void find_xla_tools(System& system, const Process& process, const Strings& own_r
   append(roots, {process.variable_or_empty("CUDA_HOME"), "/usr/local/cuda", "/opt/cuda", process.working_folder});
   const auto first_file = [&system, &roots](const char* below_root) {
     const std::string* root = first_where(roots, [&system, below_root](const std::string& one) {
-      return !one.empty() && !system.status(path::join(one, below_root)).absent();
+      return !one.empty() && !system.aside().status(path::join(one, below_root)).absent();
     });
     return root != nullptr ? path::join(*root, below_root) : "";
   };
   const std::string ptxas = first_file("bin/ptxas");
-  framework.ptxas = {ptxas.empty() ? system.which("ptxas", process).value_or("") : ptxas, Basis::inferred};
+  framework.ptxas = {ptxas.empty() ? system.aside().which("ptxas", process).value_or("") : ptxas, Basis::inferred};
   framework.libdevice = {first_file("nvvm/libdevice/libdevice.10.bc"), Basis::inferred};
 }
 

@@ -5,12 +5,15 @@
 #include "diagnose/machine.h"
 #include "inspect/machine.h"
 #include "support/fake_gpu.h"
+#include "support/gap_sweep.h"
 
 namespace whygpu {
 
 inline Facts inspect_fake_machine(FakeSystem& system, const InspectRequest& request = {}) {
   Facts facts{.process = *system.process(request.pid), .gpu_required = request.require_gpu};
   facts.machine = MachineInspection(system, facts.process, request, *start_process(system, facts.process)).finish();
+  FakeSystem copy = system;  // Some tests count the probes.
+  GapSweep(copy, request).run();
   return facts;
 }
 

@@ -37,6 +37,7 @@ class RecordedFault : public CheckFixture {
     for (const auto& [name, expected] : {std::pair("pytorch", std::optional(pytorch)),
                                          std::pair("jax", std::optional(jax)), std::pair("cupy", cupy)}) {
       const Diagnosis diagnosis = check({.frameworks = {name}});
+      GapSweep(system, {.frameworks = {name}}).run();
       const std::string first(diagnosis.verdict == Verdict::ok ? "" : diagnosis.findings.at(0).cause.name());
       EXPECT_EQ(first, expected.value_or(first)) << name << ": " << words_of(diagnosis);
     }

@@ -1,4 +1,5 @@
 // What tests/e2e/test_python_paths.py cannot compare with an interpreter at hand.
+#include "inspect/inspect.h"
 #include "inspect/python_packages.h"
 #include "python_machines.h"
 
@@ -124,7 +125,10 @@ TEST_F(LinuxPython, ListsStartUpCodeThatItCannotFollow) {
 TEST_F(LinuxPython, DoesNotTakeAnUnreadableFolderForAnEmptyOne) {
   const std::string site = install("/usr");
   system.file(site).readable = false;
-  EXPECT_EQ(judged().unfollowed, Strings{"the packages in " + site + ", which cannot be read"});
+  const Facts facts = inspect(system, {});
+  const Unread* gap = first_gap(facts.unread, {Part::python}, "");
+  ASSERT_NE(gap, nullptr);
+  EXPECT_EQ(gap->closed, site);
 }
 
 TEST_F(LinuxPython, DoesNotGuessWhatAWrapperStarts) {
