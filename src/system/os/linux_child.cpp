@@ -1,13 +1,10 @@
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <termios.h>
 
 #include <array>
 #include <chrono>
-#include <climits>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -15,7 +12,7 @@
 #include <optional>
 
 #include "system/child.h"
-#include "system/os/linux_file.h"
+#include "system/os/linux_child_output.h"
 #include "system/os/linux_signals.h"
 
 namespace whygpu {
@@ -26,11 +23,6 @@ using Streams = ChildRequest::Streams;
 /// Starting CUDA takes longer than this, and its device files then stay open until the process ends.
 constexpr std::chrono::milliseconds kWatchInterval(50);
 
-struct ChildChannel {
-  Descriptor ours;
-  Descriptor childs;
-};
-
 /// Otherwise the next file to be opened takes a closed stream's number, and gets what is written to that stream.
 void occupy_standard_descriptors() {
   for (int number = 0; number <= STDERR_FILENO; ++number) {
@@ -38,31 +30,6 @@ void occupy_standard_descriptors() {
       open("/dev/null", O_RDONLY | O_CLOEXEC);
     }
   }
-}
-
-ChildChannel pipe_channel() {
-  std::array<int, 2> ends{-1, -1};
-  return pipe2(ends.data(), O_CLOEXEC) == 0 ? ChildChannel{Descriptor(ends[0]), Descriptor(ends[1])} : ChildChannel();
-}
-
-void copy_window_size(const Descriptor& terminal) {
-  if (winsize size{}; ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0) {
-    ioctl(terminal.number(), TIOCSWINSZ, &size);
-  }
-}
-
-/// A terminal that changes no byte, so that the child still draws its progress bars and colours.
-ChildChannel terminal_channel() {
-  Descriptor ours(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
-  if (ours.number() < 0 || unlockpt(ours.number()) != 0) {
-    return pipe_channel();
-  }
-  Descriptor childs(open(ptsname(ours.number()), O_RDWR | O_NOCTTY | O_CLOEXEC));
-  termios settings{};
-  cfmakeraw(&settings);
-  tcsetattr(childs.number(), TCSANOW, &settings);
-  copy_window_size(ours);
-  return {std::move(ours), std::move(childs)};
 }
 
 bool holds_gpu_device(const std::string& pid) {
@@ -91,132 +58,6 @@ std::vector<char*> exec_list(Strings& texts) {
   std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
   return pointers;
 }
-
-/// Writes no more than a pipe with any room takes at once, and returns the rest. Nothing if the reader has gone.
-std::optional<std::string_view> write_some_errors(std::string_view text) {
-  const ssize_t written = write(STDERR_FILENO, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
-  if (written >= 0) {
-    return text.substr(static_cast<std::size_t>(written));
-  }
-  if (errno == EPIPE) {
-    return std::nullopt;
-  }
-  return errno == EAGAIN ? text : std::string_view();
-}
-
-bool is_ready(int descriptor, short event, int milliseconds) {
-  pollfd watched{descriptor, event, 0};
-  return poll(&watched, 1, milliseconds) > 0;
-}
-
-void close_all_but(const std::vector<int>& kept) {
-  std::vector<int> numbers;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
-    numbers.push_back(std::stoi(entry.path().filename()));
-  }
-  for (const int number : numbers) {
-    if (!has(kept, number)) {
-      close(number);
-    }
-  }
-}
-
-/// What a child writes, on its way to our standard error and into the result.
-class ChildOutput {
- public:
-  ChildOutput(const ChildRequest& request, ChildResult& result)
-      : streams_(request.streams), lines_(request.filter), result_(result) {}
-
-  /// The end that the child is to write to.
-  Descriptor open_channel() {
-    const bool drawn = streams_ != Streams::captured && isatty(STDERR_FILENO) != 0;
-    ChildChannel channel = drawn ? terminal_channel() : pipe_channel();
-    source_ = std::move(channel.ours);
-    fcntl(source_.number(), F_SETFL, O_NONBLOCK);
-    return std::move(channel.childs);
-  }
-
-  /// A slow reader holds the child up, as it would without us, but never this process, which has signals to pass on.
-  pollfd awaited() const {
-    return waiting_.empty() ? pollfd{source_.number(), POLLIN, 0} : pollfd{STDERR_FILENO, POLLOUT, 0};
-  }
-
-  /// For when what is awaited is ready.
-  void step() {
-    if (waiting_.empty()) {
-      take();
-    } else if (const auto rest = write_some_errors(waiting_)) {
-      waiting_.erase(0, waiting_.size() - rest->size());
-    } else {
-      waiting_.clear();
-      if (streams_ == Streams::passed_through) {
-        source_ = Descriptor();  // The command must find out too.
-      }
-    }
-  }
-
-  void follow_window_size() const { copy_window_size(source_); }
-
-  /// A process that the child left running may write for ever, so only what a full pipe can hold is still taken.
-  void finish() {
-    for (int blocks = 0; blocks < 32 && take(); ++blocks) {
-    }
-    pass_on(lines_.rest());
-    while (!waiting_.empty()) {
-      wait_and_step();
-    }
-  }
-
-  /// If a process still has the channel, leaves one of our own to serve it for as long as it does.
-  void leave_relay() {
-    if (source_.number() >= 0 && fork() == 0) {
-      // It holds no pipe, folder or terminal that somebody may be waiting for, and no signal reaches it.
-      setsid();
-      std::error_code ignored;
-      std::filesystem::current_path("/", ignored);
-      close_all_but({source_.number(), STDERR_FILENO});
-      while (source_.number() >= 0) {
-        wait_and_step();
-      }
-      _exit(0);
-    }
-  }
-
- private:
-  void wait_and_step() {
-    const pollfd next = awaited();
-    is_ready(next.fd, next.events, -1);
-    step();
-  }
-
-  bool take() {
-    std::array<char, 65536> block{};
-    const ssize_t size = read(source_.number(), block.data(), block.size());
-    if (size <= 0) {
-      if (size == 0 || errno != EAGAIN) {
-        source_ = Descriptor();
-      }
-      return false;
-    }
-    const std::string_view text(block.data(), static_cast<std::size_t>(size));
-    pass_on(streams_ == Streams::shown ? lines_.add(text) : std::string(text));
-    return true;
-  }
-
-  void pass_on(const std::string& text) {
-    result_.keep(text);
-    if (streams_ != Streams::captured) {
-      waiting_ += text;
-    }
-  }
-
-  Streams streams_;
-  WholeLines lines_;
-  ChildResult& result_;
-  Descriptor source_;
-  std::string waiting_;
-};
 
 class LinuxChild {
  public:
