@@ -70,7 +70,6 @@ struct Columns {
   std::size_t item = 1;
   std::size_t rating = 2;
   std::size_t most = 4;  ///< One more would be a decimal comma.
-  std::string expected = "a user's number, an item's number, a rating such as 3.5, and at most a time";
 };
 
 /// A row of ratings has numbers, even a faulty one.
@@ -104,8 +103,7 @@ inline Columns columns_of(const std::vector<std::string>& header, const std::str
     return static_cast<std::size_t>(std::ranges::find_if(header, is_it) - header.begin());
   };
   Columns columns{find("userId", {"userid", "user"}), find("movieId", {"movieid", "movie", "itemid", "item"}),
-                  find("rating", {"rating", "ratings"}), header.size(),
-                  "the header's columns, with whole numbers for the user and the item and a rating such as 3.5"};
+                  find("rating", {"rating", "ratings"}), header.size()};
   if (!faults.empty()) {
     throw std::runtime_error(place + "the header has " + faults);
   }
@@ -156,10 +154,16 @@ inline Ratings read_ratings(const std::string& path) {
     long long user = 0;
     long long item = 0;
     double value = 0;
-    if (fields.size() <= std::max({columns.user, columns.item, columns.rating}) || fields.size() > columns.most ||
-        !parse(fields[columns.user], user) || !parse(fields[columns.item], item) ||
-        !parse(fields[columns.rating], value)) {
-      throw std::runtime_error(place() + "expected " + columns.expected);
+    const auto read = [&](std::size_t column, auto& into, const std::string& expected) {
+      if (column >= fields.size() || !parse(fields[column], into)) {
+        throw std::runtime_error(place() + "expected " + expected + " in column " + std::to_string(column + 1));
+      }
+    };
+    read(columns.user, user, "a user's whole number");
+    read(columns.item, item, "an item's whole number");
+    read(columns.rating, value, "a rating such as 3.5");
+    if (fields.size() > columns.most) {
+      throw std::runtime_error(place() + "expected at most " + std::to_string(columns.most) + " columns");
     }
     const Rating rating{users.emplace(user, static_cast<int>(users.size())).first->second,
                         items.emplace(item, static_cast<int>(items.size())).first->second, value};
