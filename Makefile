@@ -11,7 +11,7 @@ export WHYGPU_BUILD := $(abspath $(BUILD))
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 SOURCES = $(shell find include src tests tools examples bench -name '*.h' -o -name '*.cpp' -o -name '*.c' 2>/dev/null)
 
-.PHONY: all configure run test renew-outputs test-sanitized test-real bench lint lint-tools packages clean
+.PHONY: all configure run test renew-outputs test-sanitized test-real test-gpu bench lint lint-tools packages clean
 
 all: configure
 	cmake --build $(BUILD) -j $(JOBS) --target programs
@@ -46,6 +46,11 @@ test-sanitized: packages
 test-real: all windows
 	@tools/install-packages bubblewrap wine wine64
 	@status=0; for script in tests/real/run*.py; do $(PYTHON) -B $$script || status=1; done; exit $$status
+
+# It builds nothing where whygpu is already built, since a machine with a GPU may have no compiler and no network.
+test-gpu:
+	@test -x $(WHYGPU) || $(MAKE) all
+	@$(PYTHON) -B tests/gpu/run.py --build $(BUILD) $(ARGS)
 
 bench: all
 	@tools/install-packages libtree valgrind

@@ -1,35 +1,28 @@
-"""Measures `whygpu check` beside the alternatives, and exits 1 if a target is missed.
+"""Measures `whygpu check --no-probe` beside each framework's own check and `env-doctor check`.
 
-frameworks  `check --no-probe` beside each framework's own check and `env-doctor check`, on the whole scenes of
-            tests/real: real installations with the stand-in driver and no network.
-gpu         a healthy `check` of this computer beside a process that only calls cuInit. Needs a real GPU.
+It uses the whole scenes of tests/real: real installations with the stand-in driver and no network. It exits 1 if a
+target is missed. `make test-gpu` times `check` with a real driver.
 """
 
 import argparse
 import json
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from support.side_by_side import Timing, compare
+from support.side_by_side import Timing
 
 BENCH = Path(__file__).resolve().parent
 
 LEAST_SPEED_UP = 50
 MOST_MEGABYTES = 40
-MOST_TIMES_CUINIT = 1.25
 
 ENVIRONMENTS = ["conda-tf", "tf-2.10", "tf-2.16.1", "tf-newest", "torch-cu12", "torch-newest"]
 OWN_CHECKS = {
     "tensorflow": "import tensorflow as tf; assert tf.config.list_physical_devices('GPU')",
     "pytorch": "import torch; torch.cuda.is_available()",
 }
-BARE_CUINIT = """
-#include <dlfcn.h>
-int main() { return ((int (*)(unsigned))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(0); }
-"""
 
 
 def judged(line: str, is_met: bool) -> bool:
@@ -79,37 +72,16 @@ def beside_frameworks(whygpu: Path, environments: list[str], rounds: int) -> Ite
             yield judged(f"{line}; {ratio:.0f} times as long (at least {LEAST_SPEED_UP})", ratio >= LEAST_SPEED_UP)
 
 
-def beside_cuinit(whygpu: Path, python: str | None, rounds: int) -> Iterator[bool]:
-    if not any(Path(node).exists() for node in ("/dev/nvidiactl", "/dev/dxg")):
-        print("check beside cuInit: not measured, since this computer has no NVIDIA GPU")
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        bare = f"{folder}/cuinit"
-        subprocess.run(["cc", "-x", "c", "-", "-o", bare, "-ldl"], input=BARE_CUINIT, text=True, check=True)
-        check = [str(whygpu), "check", "--require-gpu", *(["--python", python] if python else [])]
-        ours, theirs = compare({"check": (check, [0]), "cuInit": ([bare], [0])}, rounds).values()
-    ratio = ours.seconds / theirs.seconds
-    print("this computer's GPU:")
-    line = f"check: {ours.seconds * 1000:.0f} ms; cuInit alone: {theirs.seconds * 1000:.0f} ms"
-    yield judged(f"{line}; {ratio:.2f} times as long (at most {MOST_TIMES_CUINIT})", ratio <= MOST_TIMES_CUINIT)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--whygpu", type=Path, default=BENCH.parent / "build/whygpu", metavar="PATH")
-    parser.add_argument("--only", choices=["frameworks", "gpu"])
     parser.add_argument("--environment", action="append", choices=ENVIRONMENTS, help="all of them by default")
-    parser.add_argument("--python", metavar="PATH", help="the environment that `check` judges beside cuInit")
     parser.add_argument("--rounds", type=int, default=5, metavar="N")
     arguments = parser.parse_args()
     whygpu = arguments.whygpu.resolve()
     if not whygpu.is_file() or arguments.rounds < 1:
         parser.error("--whygpu must be a file, and --rounds at least 1")
-    met: list[bool] = []
-    if arguments.only != "gpu":
-        met += beside_frameworks(whygpu, arguments.environment or ENVIRONMENTS, arguments.rounds)
-    if arguments.only != "frameworks":
-        met += beside_cuinit(whygpu, arguments.python, arguments.rounds * 5)  # short runs, so more of them
+    met = list(beside_frameworks(whygpu, arguments.environment or ENVIRONMENTS, arguments.rounds))
     return int(not all(met))
 
 

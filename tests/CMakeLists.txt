@@ -33,6 +33,17 @@ foreach(script ${scripts})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "WHYGPU=$<TARGET_FILE:whygpu>;CXX=${CMAKE_CXX_COMPILER}")
 endforeach()
 
+# Plain `make` builds it, so that `make test-gpu` needs no compiler.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(bare_cuinit gpu/bare_cuinit.cpp)
+  target_link_libraries(bare_cuinit PRIVATE ${CMAKE_DL_LIBS})
+  # Loading a C++ runtime that it does not use would flatter whygpu.
+  target_link_options(bare_cuinit PRIVATE LINKER:--as-needed)
+  set_target_properties(bare_cuinit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  whygpu_warnings(bare_cuinit)
+  add_dependencies(programs bare_cuinit)
+endif()
+
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
   add_subdirectory(fuzz)
 endif()

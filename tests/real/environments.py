@@ -54,6 +54,8 @@ RECIPES = {
     "tf-2.16.1": venv("3.11", "tensorflow[and-cuda]==2.16.1"),
     "conda-tf": Recipe("conda", "3.9", ("tensorflow=2.6.2=cuda112py39*", "cudatoolkit=11.2", "cudnn=8.2")),
     "conda-torch-cpu": Recipe("conda", "3.12", ("pytorch=*=cpu_generic*",)),
+    "torch-jax-cupy": venv("3.12", "torch==2.11.0", "numpy", "jax[cuda13]==0.11.2", "cupy-cuda13x==14.2.0"),
+    "cudnn-9.14": overlay("3.12", "nvidia-cudnn-cu13==9.14.*"),
     "nvcc-11": overlay("3.10", "nvidia-cuda-nvcc-cu11"),
     "jax-older-plugin": overlay("3.12", "jax-cuda13-plugin==0.11.2", "jax-cuda13-pjrt==0.11.2"),
     "numpy-2": overlay("3.10", "numpy>=2"),

@@ -3,8 +3,8 @@
 //
 //     c++ -shared -fPIC -Wl,-soname,libcuda.so.1 libcuda.cpp -o libcuda.so.1
 //
-// Each copy reads the optional `libcuda.conf` in the folder that it was loaded from, so that one machine can hold a
-// healthy copy and a faulty one. The file has `key=value` lines:
+// Each copy reads the optional `libcuda.conf` in the folder that it was loaded from, or else where that link leads,
+// so that one machine can hold a healthy copy and a faulty one. The file has `key=value` lines:
 //
 //     cuda_version=13000           what cuDriverGetVersion gives
 //     name=NVIDIA H100 80GB HBM3
@@ -145,6 +145,9 @@ std::map<std::string, std::string> read_settings() {
                                               {"memory", "85017493504"},  {"compute_capability", "9.0"},
                                               {"multiprocessors", "132"}, {"devices", "1"}};
   std::ifstream file(own_file().parent_path() / "libcuda.conf");
+  if (std::error_code ignored; !file) {
+    file.open(std::filesystem::canonical(own_file(), ignored).parent_path() / "libcuda.conf");
+  }
   for (std::string line; std::getline(file, line);) {
     line.erase(line.find_last_not_of('\r') + 1);
     if (const auto equals = line.find('='); equals != std::string::npos) {

@@ -29,7 +29,8 @@ with contextlib.suppress(ImportError):
     excuse_cupti()
 
 # JAX has accepted every library and counted the devices by the time that it fails to set up device 0.
-with step("list GPUs"), as_far_as_the_stand_in_goes("platform CUDA: Device 0"):
+# Release 0.11.2 does not name the device.
+with step("list GPUs"), as_far_as_the_stand_in_goes(r"platform CUDA(: Device 0| \(you may need)"):
     print(jax.devices())
     require(jax.default_backend() == "gpu")
 

@@ -26,7 +26,7 @@ def mapped_files():
 
 
 def record(**entry):
-    with open("/test/out/steps.jsonl", "a") as file:
+    with open(os.environ.get("WHYGPU_JUDGE_STEPS", "/test/out/steps.jsonl"), "a") as file:
         print(json.dumps({**entry, "mapped": mapped_files()}), file=file)
 
 
