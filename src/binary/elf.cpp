@@ -137,11 +137,12 @@ Binary describe_non_elf(std::string_view start) {
 
 /// What `read` makes of a section, which is empty if the file has none of that name.
 template <class Value, class Read>
-std::optional<Value> from_elf_section(const ByteSource& source, std::string_view name, Read read) {
+std::optional<Value> from_elf_section(const ByteSource& source, std::string_view name, Read read,
+                                      const std::optional<Value>& without_sections = {}) {
   try {
     elf::File file(source);
     if (!file.has_sections()) {
-      return std::nullopt;
+      return file.claims_sections() ? std::nullopt : without_sections;
     }
     const elf::Range section = file.section(name).value_or(elf::Range());
     return read(file.reader(), section.offset, section.size);
@@ -179,7 +180,8 @@ std::optional<Binary> read_elf(const ByteSource& source) {
 }
 
 std::optional<GpuCode> read_elf_gpu_code(const ByteSource& source) {
-  return from_elf_section<GpuCode>(source, ".nv_fatbin", read_fat_binary);
+  // Nothing is concluded from finding no GPU code, so a file that never had sections is no gap.
+  return from_elf_section<GpuCode>(source, ".nv_fatbin", read_fat_binary, GpuCode());
 }
 
 std::optional<Strings> read_elf_names(const ByteSource& source, std::string_view prefix) {

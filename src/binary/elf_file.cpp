@@ -54,6 +54,8 @@ const Segment* File::segment(Segment::Kind kind) {
   return first_where(segments(), [kind](const Segment& one) { return one.kind == kind && one.in_file.size > 0; });
 }
 
+bool File::claims_sections() { return reader_.u16(late_field(60)) != 0; }
+
 bool File::has_sections() {
   const std::uint64_t count = reader_.u16(late_field(60));
   const std::uint64_t size = reader_.u16(late_field(58));

@@ -84,6 +84,8 @@ class File {
   const Segment* segment(Segment::Kind kind);
   /// Whether the section headers are there; they lie at the very end of the file.
   bool has_sections();
+  /// False for a file that was made or stripped without them, as opposed to one that has lost them.
+  bool claims_sections();
   std::optional<Range> section(std::string_view name);
 
   std::vector<std::uint64_t> values(Tag tag);

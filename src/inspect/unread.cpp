@@ -33,6 +33,15 @@ bool is_about_other_framework(const std::vector<Framework>& judged, const Unread
   return !judged.empty() && std::ranges::none_of(judged, is_its);
 }
 
+/// Its damage is the finding, and the reason why nothing more could be read from it.
+bool is_about_damaged_file(const std::vector<Framework>& judged, const Unread& unread) {
+  const auto is_it = [&unread](const LoadAttempt& load) {
+    return load.outcome == Outcome::damaged && path::same(load.path, unread.asked);
+  };
+  return unread.part == Part::gpu_code && unread.gap == Gap::not_recorded &&
+         std::ranges::any_of(judged, [&is_it](const Framework& one) { return std::ranges::any_of(one.loads, is_it); });
+}
+
 void forget_what_rests_on_gaps(const std::vector<Unread>& unread, Framework& framework) {
   const auto has_gap_in = [&](Part part) { return first_gap(unread, {part}, framework.name) != nullptr; };
   const bool build_is_unknown = has_gap_in(Part::python) || has_gap_in(Part::build);
@@ -55,7 +64,8 @@ void take_unread(std::vector<Unread> unread, Facts& facts) {
     }
   }
   std::erase_if(unread, [&facts](const Unread& one) {
-    return is_about_other_device(facts.machine, one) || is_about_other_framework(facts.frameworks, one);
+    return is_about_other_device(facts.machine, one) || is_about_other_framework(facts.frameworks, one) ||
+           is_about_damaged_file(facts.frameworks, one);
   });
   for (Framework& framework : facts.frameworks) {
     forget_what_rests_on_gaps(unread, framework);

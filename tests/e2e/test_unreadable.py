@@ -42,7 +42,9 @@ class Permissions(unittest.TestCase):
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", cls.env], check=True)
         cls.site = next(cls.env.glob("lib/*/site-packages"))
         compile_library(cls.library, f"-Wl,-soname,{LIBRARY}")
-        compile_library(cls.site / "torch/_C.so", "-Wl,--no-as-needed", cls.library)
+        cls.kernels = cls.site / "torch/lib/libtorch_cuda.so"
+        compile_library(cls.kernels)
+        compile_library(cls.site / "torch/_C.so", "-Wl,--no-as-needed", cls.library, cls.kernels)
         (cls.site / "torch/version.py").write_text("__version__ = '2.4.1'\ncuda = '12.1'\n")
         (cls.folder / "home/bin").mkdir(parents=True)
 
@@ -78,6 +80,12 @@ class Permissions(unittest.TestCase):
         code, report = self.check_without(self.library, LD_LIBRARY_PATH=str(self.library.parent))
         self.assertEqual((code, graded(report)), (1, [("library-unloadable", "certain")]))
         self.assertEqual([fix["commands"] for fix in report["findings"][0]["fixes"]], [[f"ls -ld {self.library}"]])
+
+    def test_a_file_that_is_cut_short_is_no_mere_doubt(self):
+        self.addCleanup(self.kernels.write_bytes, self.kernels.read_bytes())
+        self.kernels.write_bytes(self.kernels.read_bytes()[:3000])
+        _, report = check(*ASSUMED, PATH=str(self.env / "bin"), LD_LIBRARY_PATH=str(self.library.parent))
+        self.assertEqual(graded(report), [("library-unloadable", "certain")])
 
 
 class OlderSnapshots(unittest.TestCase):

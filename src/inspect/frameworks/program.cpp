@@ -53,7 +53,7 @@ void load_program(LoadSession& session, const Framework& program) {
     return;
   }
   // Of several versions of one library, the program needs only one.
-  const Strings names = names_opened_by(session.system(), path::join(program.build.folder, program.title));
+  const Strings names = names_opened_by(session.system().aside(), path::join(program.build.folder, program.title));
   for (const std::string& name : names) {
     session.attempt({.name = name});
   }
