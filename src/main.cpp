@@ -302,10 +302,12 @@ int run_command(const std::string& command, const Arguments& arguments) {
   if (command == "versions") {
     return run_versions(*system, arguments.inspect, arguments.versions, output);
   }
+  InspectRequest subject = arguments.inspect;
+  subject.runs_python = command == "fix" || arguments.verify;
   if (command == "fix" || command == "undo") {
-    return (command == "fix" ? run_fix : run_undo)(*system, arguments.inspect, arguments.repair, output);
+    return (command == "fix" ? run_fix : run_undo)(*system, subject, arguments.repair, output);
   }
-  return run_check(*system, arguments.inspect, arguments.verify, output);
+  return run_check(*system, subject, arguments.verify, output);
 }
 
 int fail(const InputError& error, bool json, int exit_code) {

@@ -2,11 +2,15 @@
 
 import os
 import sys
-import traceback
-from typing import Optional, Union
 
-from ._program import Error, ask
-from ._report import Finding, Fix, Report
+from ._imports import WithoutWorkingFolder
+
+with WithoutWorkingFolder():
+    import traceback
+    from typing import Optional, Union
+
+    from ._program import Error, ask
+    from ._report import Finding, Fix, Report
 
 __all__ = ["Error", "Finding", "Fix", "Report", "check", "explain"]
 

@@ -1,12 +1,15 @@
 """`python -m whygpu`: the whygpu command, for the interpreter that runs it."""
 
 import os
-import signal
-import subprocess
 import sys
-from typing import List
 
+from ._imports import WithoutWorkingFolder
 from ._program import Error, program
+
+with WithoutWorkingFolder():
+    import signal
+    import subprocess
+    from typing import List
 
 # Any other first word is a command that takes --python, or belongs to `check`. `run` judges the command that it runs.
 _WITHOUT_PYTHON = {"causes", "compare", "completions", "devices", "explain", "manual", "run", "trace"}

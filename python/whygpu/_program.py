@@ -6,7 +6,8 @@ import subprocess
 import sys
 from typing import Any, Dict, List
 
-_COMMANDS = ("Scripts/whygpu.exe", "bin/whygpu.exe") if sys.platform == "win32" else ("bin/whygpu",)
+# Taken now, since a relative path would lead elsewhere once the working folder changes.
+_PACKAGE = os.path.dirname(os.path.abspath(__file__))
 # Without it, a console window would flash up over an IDE.
 _CREATE_NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
 
@@ -15,17 +16,30 @@ class Error(Exception):
     """whygpu could not do its job. A problem with the GPU is no Error: it is in the report."""
 
 
+def _command_folders() -> List[str]:
+    """Where pip puts the commands that go with this package. Any folder further up may be someone else's."""
+    site = os.path.dirname(_PACKAGE)
+    above = os.path.dirname(site)
+    after_target = os.path.join(site, "bin")
+    if os.path.basename(site).lower() not in ("site-packages", "dist-packages"):
+        return [after_target]
+    if sys.platform == "win32":
+        # PREFIX/Lib/site-packages, or the user's Python3N/site-packages.
+        prefix = os.path.dirname(above) if os.path.basename(above).lower() == "lib" else above
+        return [os.path.join(prefix, "Scripts"), after_target]
+    else:
+        library, version = os.path.split(above)
+        in_prefix = version.startswith(("python", "pypy")) and os.path.basename(library).startswith("lib")
+        return [os.path.join(os.path.dirname(library), "bin"), after_target] if in_prefix else [after_target]
+
+
 def program() -> str:
-    """The copy that was installed with this package, whatever PATH holds."""
-    folder = package = os.path.dirname(os.path.abspath(__file__))
-    # The commands lie one folder up after `pip install --target`, and four in PREFIX/lib/python3.N/site-packages.
-    for _ in range(4):
-        folder = os.path.dirname(folder)
-        for command in _COMMANDS:
-            file = os.path.normpath(os.path.join(folder, command))
-            if os.path.isfile(file):
-                return file
-    raise Error(f"the whygpu program that belongs to {package} is missing; install whygpu again")
+    """The copy that was installed with this package, whatever PATH and the working folder hold."""
+    for folder in _command_folders():
+        file = os.path.join(folder, "whygpu.exe" if sys.platform == "win32" else "whygpu")
+        if os.path.isfile(file):
+            return file
+    raise Error(f"the whygpu program that belongs to {_PACKAGE} is missing; install whygpu again")
 
 
 def ask(command: str, arguments: List[str], text: bytes = b"") -> Dict[str, Any]:

@@ -33,12 +33,15 @@ bool is_file_name_character(char character) {
 
 std::optional<Strings> read_names_inside(const ByteReader& reader, std::uint64_t offset, std::uint64_t size,
                                          std::string_view prefix) {
-  constexpr std::uint64_t kMostSearched = 16 << 20;
+  constexpr std::uint64_t kMostSearched = 256 << 20;
   constexpr std::uint64_t kBlock = 64 << 10;
   constexpr std::size_t kMostNames = 10000;
+  if (size > kMostSearched) {
+    return std::nullopt;
+  }
   Strings names;
   std::set<std::string> seen;
-  for (std::uint64_t at = 0; at < std::min(size, kMostSearched); at += kBlock) {
+  for (std::uint64_t at = 0; at < size; at += kBlock) {
     // Blocks overlap, so that each name lies whole in one of them, with the character before it.
     const std::uint64_t before = at == 0 ? 0 : 1;
     const std::uint64_t length = std::min(kBlock + kLongestFileName + 1, size - at);
@@ -52,7 +55,7 @@ std::optional<Strings> read_names_inside(const ByteReader& reader, std::uint64_t
       throw PastLimit("has too many names");
     }
   }
-  return names.empty() && size > kMostSearched ? std::nullopt : std::optional(names);
+  return names;
 }
 
 }  // namespace whygpu

@@ -70,6 +70,9 @@ void write_devices(const Machine& machine, const Finding* problem, const Output&
   if (driver.library) {
     write_device_line(output, "", driver.library->value.path);
   }
+  for (const std::string& file : driver.not_probed) {
+    write_device_line(output, "", "not loaded, since only the working folder leads to it: " + file);
+  }
   if (machine.host.image) {
     output.stream << "\nAn image's files say nothing of the hardware that it will run on.\n";
   }

@@ -5,6 +5,7 @@
 #include "diagnose/changed_variables.h"
 #include "diagnose/frameworks.h"
 #include "diagnose/headline.h"
+#include "diagnose/local_module.h"
 #include "diagnose/log.h"
 #include "diagnose/machine.h"
 #include "diagnose/pythons.h"
@@ -46,6 +47,9 @@ Findings diagnose_framework(const Facts& facts, const Framework& framework) {
     append(findings, diagnose_library_risks(facts, framework));
   }
   doubt_framework_findings(facts, framework, findings);
+  if (auto finding = diagnose_local_module(framework)) {
+    findings.push_back(std::move(*finding));
+  }
   for (Finding& finding : findings) {
     finding.framework = framework.name;
     if (is_bystander(facts, framework) && (finding.cause == "cpu-only-build" || finding.cause == "wrong-environment")) {

@@ -6,6 +6,7 @@
 #include "cuda/drivers.h"
 #include "diagnose/machine.h"
 #include "diagnose/machine_rules.h"
+#include "diagnose/no_overwrite.h"
 #include "diagnose/shell.h"
 
 namespace whygpu {
@@ -132,7 +133,7 @@ Finding wrong_copy_finding(const MachineScene& scene, const DriverLibrary& wrong
   }
   if (scene.windows()) {
     finding.notes = {"nvcuda.dll belongs in System32, where the driver puts it; a copied or downloaded one never fits"};
-    finding.fixes = {{"delete the stray copy", {command_line({"del", wrong.path}, scene.host.shell)}}};
+    finding.fixes = {{"move the stray copy aside", {set_aside_command(wrong.path, scene.host.shell)}}};
   } else {
     finding.fixes = fixes_for_linux_copy(scene, wrong, right);
   }

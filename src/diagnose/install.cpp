@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "diagnose/no_overwrite.h"
 #include "diagnose/shell.h"
 #include "logs/sightings.h"
 
@@ -66,8 +67,11 @@ Strings install_commands(const Facts& facts, const Strings& arguments) {
   const Shell shell = facts.machine.host.shell;
   Strings words = {"python", "-m", "pip", "install"};
   append(words, arguments);
-  return {command_line({python_command(facts), "-m", "venv", ".venv"}, shell), ". .venv/bin/activate",
-          command_line(words, shell)};
+  if (const auto& folder = facts.python->new_venv) {
+    return {command_line({python_command(facts), "-m", "venv", *folder}, shell), ". " + *folder + "/bin/activate",
+            command_line(words, shell)};
+  }
+  return {guarded_venv_command(python_command(facts), "gpu-env"), command_line(words, shell)};
 }
 
 Strings reinstall_commands(const Facts& facts, const Strings& requirements) {

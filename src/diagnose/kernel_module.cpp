@@ -72,7 +72,8 @@ void explain_unbuilt_module(const MachineScene& scene, Finding& finding) {
 void explain_nouveau(const MachineScene& scene, Finding& finding) {
   finding.summary = "nouveau holds the GPU, so the NVIDIA kernel module cannot load";
   finding.notes = {"nouveau is the open-source display driver, and has no CUDA"};
-  Strings commands{"echo 'blacklist nouveau' | " + as_root("tee /etc/modprobe.d/blacklist-nouveau.conf", scene.host)};
+  Strings commands{"echo 'blacklist nouveau' | " +
+                   as_root("tee -a /etc/modprobe.d/blacklist-nouveau.conf", scene.host)};
   append(commands, driver_repair_commands(scene, DriverRepair::boot_image));
   finding.fixes = {{"if you have not rebooted since you installed the driver, do that first"},
                    scene.fix("keep nouveau from loading, rebuild the boot image, and then reboot", commands)};

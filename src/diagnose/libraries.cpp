@@ -9,6 +9,7 @@
 #include "diagnose/install.h"
 #include "diagnose/load_group.h"
 #include "diagnose/machine.h"
+#include "diagnose/no_overwrite.h"
 #include "diagnose/shell.h"
 #include "diagnose/unread.h"
 #include "diagnose/windows.h"
@@ -85,8 +86,7 @@ Finding stray_copy(const Facts& facts, const Framework& framework, const LoadGro
   Fix& fix = finding.fixes.emplace_back(Fix{"move the wrong copy aside"});
   const Shell shell = facts.machine.host.shell;
   for (const LoadAttempt* load : loads) {
-    fix.commands.push_back(
-        command_line({shell == Shell::sh ? "mv" : "move", load->path, load->path + ".unused"}, shell));
+    fix.commands.push_back(set_aside_command(load->path, shell));
   }
   return finding;
 }

@@ -47,14 +47,21 @@ Finding foreign_pip_in_notebook(const Python& python, const OtherPython& pip) {
 }
 
 /// The environment's own name or, for the usual nameless ones, its project's. Jupyter allows few characters.
-std::string kernel_name_for(const Python& python) {
+std::string kernel_name_for(const Python& python, const std::vector<OtherPython>& kernels) {
   std::string name = lower(path::name(python.prefix));
   if (has(Strings{".venv", "venv", "env"}, name)) {
     name = lower(path::name(path::parent(python.prefix)));
   }
   std::erase_if(name,
                 [](char letter) { return !has(std::string_view("abcdefghijklmnopqrstuvwxyz0123456789._-"), letter); });
-  return "python-" + (name.empty() ? "gpu" : name);
+  const std::string wanted = "python-" + (name.empty() ? "gpu" : name);
+  name = wanted;
+  // Installing a kernel replaces the one of that name.
+  const auto has_name = [&name](const OtherPython& kernel) { return lower(kernel.name) == name; };
+  for (int number = 2; std::ranges::any_of(kernels, has_name); ++number) {
+    name = fmt::format("{}-{}", wanted, number);
+  }
+  return name;
 }
 
 Finding foreign_kernels(const Facts& facts, const Python& python, const std::vector<OtherPython>& kernels) {
@@ -70,7 +77,7 @@ Finding foreign_kernels(const Facts& facts, const Python& python, const std::vec
   }
   finding.notes.emplace_back("this matters only if you use notebooks");
 
-  const std::string name = kernel_name_for(python);
+  const std::string name = kernel_name_for(python, kernels);
   Fix add{.summary = fmt::format("add a kernel for this Python, then choose {} in the notebook's Kernel menu", name)};
   if (python.package("ipykernel") == nullptr) {
     add.commands.push_back(

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "diagnose/install.h"
+#include "diagnose/no_overwrite.h"
 #include "diagnose/shell.h"
 #include "diagnose/windows.h"
 #include "facts/vc_runtime.h"
@@ -97,8 +98,14 @@ Finding zlib_fault(const Facts& facts, const Framework& framework, const LoadGro
                   zlib.first_cudnn, Version::of(zlib.cudnn_without).first(3).text()));
   const Shell shell = facts.machine.host.shell;
   if (const LibraryCopy* copy = sound_copy_of(load); copy != nullptr && load.outcome != Outcome::damaged) {
-    finding.fixes.push_back({"copy the one that is on this machine next to cuDNN; that may take an administrator",
-                             {command_line({"copy", copy->path, path::parent(load.requester)}, shell)}});
+    Fix& fix = finding.fixes.emplace_back(
+        Fix{"copy the one that is on this machine next to cuDNN; that may take an administrator"});
+    const std::string target = path::join(path::parent(load.requester), load.name);
+    const auto is_target = [&target](const LibraryCopy& one) { return path::same(one.path, target); };
+    if (path::same(load.path, target) || std::ranges::any_of(load.copies->value, is_target)) {
+      fix.commands.push_back(set_aside_command(target, shell));
+    }
+    fix.commands.push_back(command_line({"copy", copy->path, path::parent(load.requester)}, shell));
   }
   if (facts.python && facts.python->kind == Python::Kind::conda) {
     finding.fixes.push_back(conda_forge_fix(facts, "install it in this environment", "install", zlib.conda));
@@ -154,7 +161,7 @@ Finding renamed_dll_fault(const Facts& facts, const Framework& framework, const 
 Fix move_aside_fix(const Facts& facts, const LoadGroup& loads) {
   Fix fix{loads.size() > 1 ? "move those copies aside" : "move that copy aside"};
   for (const LoadAttempt* load : loads) {
-    fix.commands.push_back(command_line({"move", load->path, load->path + ".unused"}, facts.machine.host.shell));
+    fix.commands.push_back(set_aside_command(load->path, facts.machine.host.shell));
   }
   if (std::ranges::any_of(loads, [&facts](const LoadAttempt* load) { return is_in_system32(facts, load->path); })) {
     fix.summary += ", in a terminal that runs as administrator";

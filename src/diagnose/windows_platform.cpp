@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/path.h"
 #include "diagnose/install.h"
+#include "diagnose/no_overwrite.h"
 #include "diagnose/shell.h"
 #include "diagnose/windows.h"
 
@@ -28,8 +30,7 @@ std::optional<Fix> wsl_recipe(const Facts& facts, const Framework& framework) {
                              framework.title, release->version.text()),
       .commands = {"wsl --install -d Ubuntu-24.04"},
       .then = "open Ubuntu from the Start menu. It uses the Windows driver, so install none there. Type",
-      .lines = {"sudo apt-get update && sudo apt-get install -y python3-venv",
-                "python3 -m venv ~/gpu && . ~/gpu/bin/activate",
+      .lines = {"sudo apt-get update && sudo apt-get install -y python3-venv", guarded_venv_command("python3", "~/gpu"),
                 command_line(pip_install_words("python", *release), Shell::sh)}};
 }
 
@@ -43,11 +44,18 @@ std::optional<Fix> last_native_recipe(const Facts& facts, const Framework& frame
   }
   const bool has_conda = (facts.python && facts.python->conda_build) || facts.process.variable("CONDA_EXE");
   const Shell shell = has_conda ? facts.machine.host.shell : Shell::cmd;
-  const std::string name = framework.name + "-gpu";
+  std::string name = framework.name + "-gpu";
+  const auto has_name = [&name](const std::string& python) { return lower(path::name(path::parent(python))) == name; };
+  for (int number = 2; (facts.python && has_name(facts.python->executable)) ||
+                       std::ranges::any_of(facts.other_pythons, has_name, &OtherPython::executable);
+       ++number) {
+    name = fmt::format("{}-gpu-{}", framework.name, number);
+  }
   Strings install = pip_install_words("python", *release);
   add_once(install, "numpy<2");
+  // With -y, conda would delete an environment of that name without asking.
   const Strings steps{
-      command_line({"conda", "create", "-y", "-n", name, "-c", "conda-forge", "python=" + release->last_python.text(),
+      command_line({"conda", "create", "-n", name, "-c", "conda-forge", "python=" + release->last_python.text(),
                     "cudatoolkit=" + release->cuda.text(), "cudnn=" + release->cudnn.text()},
                    shell),
       command_line({"conda", "activate", name}, shell), command_line(install, shell)};

@@ -68,6 +68,8 @@ struct Driver {
   Fact<DriverLibrary> library;
   /// The other copies: those later in the search, in order, then those that it does not reach.
   Fact<std::vector<DriverLibrary>> other_libraries;
+  /// The files that the probe has left out, because only the working folder leads to them.
+  Strings not_probed;
   KernelModule module;
   /// /dev/nvidiactl, /dev/nvidia-uvm and each /dev/nvidiaN, or an absent /dev/nvidia0; /dev/dxg in WSL2.
   Fact<std::vector<DeviceNode>> nodes;

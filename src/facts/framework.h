@@ -43,6 +43,14 @@ struct WantedWheel {
   std::string extra;     ///< The extra that brings it, such as "and-cuda". Empty if it is always installed.
 };
 
+/// Something with a framework's name, in a folder that Python searches before the installed packages.
+struct LocalModule {
+  enum class Kind { file, package, copy };  ///< `copy` is another installation of the framework, or its source.
+
+  std::string path;
+  Kind kind = Kind::file;
+};
+
 /// A framework, or the native program that stands in its place.
 struct Framework {
   std::string name;   ///< A row of data/frameworks.toml, or "program".
@@ -57,6 +65,8 @@ struct Framework {
   std::vector<Package> packages;
   /// Copies later on sys.path, which this one hides.
   std::vector<Build> hidden_builds;
+  /// What is imported in place of the build. Its source is the place in words: "the script's folder".
+  Fact<LocalModule> local_module;
   std::vector<BuildElsewhere> builds_elsewhere;
   std::vector<WantedWheel> wanted_wheels;
   /// A variable of the framework's own that turns the GPU off, as NAME=VALUE.

@@ -47,6 +47,11 @@ struct Python {
   std::string base_prefix;
   /// sys.path, less the script's own folder.
   std::vector<PythonPathEntry> path;
+  /// `path` is a running program's own, and whole.
+  bool path_is_seen = false;
+  /// The folder that comes before `path`: the script's, or else the working folder. Set only if it holds
+  /// something with a framework's name.
+  Fact<std::string> first_folder;
   /// Where pip installs for this environment, even if that folder does not exist yet.
   std::string site_packages;
   /// Start-up code that may change sys.path or load libraries, and that only running it would tell.
@@ -60,10 +65,14 @@ struct Python {
   bool has_pip = true;
   /// pip refuses to install here, because the distribution owns it.
   bool externally_managed = false;
+  /// For such a Python: a name that nothing has in the user's working folder, if that can be looked into.
+  std::optional<std::string> new_venv;
   /// Built without the global interpreter lock, which takes wheels of its own.
   bool free_threaded = false;
-  /// `python` or `python3` in the inspected process's shell starts this environment.
+  /// `python` or `python3` in the inspected process's shell starts this environment, in any folder.
   bool active = false;
+  /// Nobody named it: a relative entry of PATH, cmd's look into the working folder, or a version file led to it.
+  bool found_through_working_folder = false;
   /// The interpreter is conda's build, which searches more folders for DLLs. A venv made from it is too.
   bool conda_build = false;
   /// The interpreter is a packaged app from the Microsoft Store. A venv made from it is too.

@@ -46,6 +46,7 @@ void take_sys_path(System& system, const Strings& folders, Facts& facts) {
   for (const PythonPathEntry& entry : python.path) {
     origins[path::comparable(entry.folder)] = entry.origin;
   }
+  python.path_is_seen = true;
   python.path.clear();
   python.packages.clear();
   std::set<std::string> listed;

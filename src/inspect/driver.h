@@ -12,8 +12,8 @@ namespace whygpu {
 void resolve_driver_library(System& system, const Process& process, const Loader& loader, Driver& driver);
 
 /// What to ask first; its library is empty if none loads. Nothing if no driver may be run for this process. Throws
-/// InputError for a bad time limit.
-std::optional<ProbeRequest> plan_probe(System& system, const Process& process, const Driver& driver);
+/// InputError for a bad time limit. Fills in `driver.not_probed`.
+std::optional<ProbeRequest> plan_probe(System& system, const Process& process, const Loader& loader, Driver& driver);
 /// Takes in the answer to that request. If it has no device, asks again without CUDA_VISIBLE_DEVICES and then with each
 /// other copy of the library: if one of those has a device, the difference is the cause.
 void probe_driver(System& system, const ProbeRequest& request, Machine& machine);

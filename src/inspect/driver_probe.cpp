@@ -1,7 +1,9 @@
 #include "base/input_error.h"
+#include "base/path.h"
 #include "cuda/drivers.h"
 #include "cuda/visible_devices.h"
 #include "inspect/driver.h"
+#include "inspect/working_folder.h"
 
 namespace whygpu {
 namespace {
@@ -36,6 +38,49 @@ bool may_be_another_users(System& system, const Process& process) {
   return process.pid && users(std::to_string(*process.pid)) != users("self");
 }
 
+/// The files that the search for the driver library meets or loads, and those that are preloaded.
+Strings files_in_driver_search(const Loader& loader, const OpenRequest& request) {
+  Strings files;
+  for (const auto& libraries :
+       {loader.clone()->candidates(request), loader.clone()->open(request).libraries, loader.startup().libraries}) {
+    for (const Resolution& library : libraries) {
+      files.push_back(library.path);
+    }
+  }
+  return files;
+}
+
+/// Notes each file that the process gets only because of its working folder, by searching again from elsewhere.
+/// Returns whether the copy that wins is one of them, or needs one.
+bool note_what_is_not_probed(System& system, Process elsewhere, const Loader& loader, Driver& driver) {
+  if (const auto program = elsewhere.executable.empty() ? Gap::absent : system.binary(elsewhere.executable);
+      program && (*program)->bits == 32) {
+    elsewhere.executable.clear();
+  }
+  const OpenRequest request{.name = elsewhere.windows ? "nvcuda.dll" : "libcuda.so.1"};
+  const Strings trusted = files_in_driver_search(*start_process(system, elsewhere), request);
+  const auto note = [&](const std::string& file) {
+    // Not the file's identity: a link to the real driver would have its dependencies looked for beside the link.
+    const auto is_in_same_folder = [&](const std::string& other) {
+      return path::name(other) == path::name(file) && system.same_file(path::parent(other), path::parent(file));
+    };
+    if (file.empty() || has(trusted, file) || std::ranges::any_of(trusted, is_in_same_folder)) {
+      return false;
+    }
+    add_once(driver.not_probed, file);
+    return true;
+  };
+  // What the first such file needs in turn would not be met from elsewhere, wherever it lies.
+  const bool winner_is_affected = std::ranges::any_of(loader.clone()->open(request).libraries, note, &Resolution::path);
+  for (const Resolution& library : loader.startup().libraries) {
+    note(library.rule == SearchRule::preload ? library.path : "");
+  }
+  for (const DriverLibrary& copy : driver.other_libraries->value) {
+    note(copy.rule == SearchRule::none ? "" : copy.path);
+  }
+  return winner_is_affected;
+}
+
 void record_first_answer(const Probe& probe, Machine& machine) {
   Driver& driver = machine.driver;
   DriverLibrary& library = driver.library->value;
@@ -63,7 +108,7 @@ void record_first_answer(const Probe& probe, Machine& machine) {
 void probe_other_copies(System& system, ProbeRequest request, Machine& machine) {
   std::vector<DriverLibrary*> copies;
   for (DriverLibrary& copy : machine.driver.other_libraries->value) {
-    if (copy.damage.empty() && copy.kind != DriverLibrary::Kind::stub) {
+    if (copy.damage.empty() && copy.kind != DriverLibrary::Kind::stub && !has(machine.driver.not_probed, copy.path)) {
       copies.push_back(&copy);
       request.library = copy.path;
       system.begin_probe(request);
@@ -85,13 +130,20 @@ void probe_other_copies(System& system, ProbeRequest request, Machine& machine) 
 
 }  // namespace
 
-std::optional<ProbeRequest> plan_probe(System& system, const Process& process, const Driver& driver) {
+std::optional<ProbeRequest> plan_probe(System& system, const Process& process, const Loader& loader, Driver& driver) {
   const auto binary = driver.library ? system.binary(driver.library->value.path) : Gap::absent;
   const bool is_32_bit = binary && (*binary)->bits == 32;
   if (!driver.other_libraries || is_32_bit || may_be_another_users(system, process)) {
     return std::nullopt;
   }
-  ProbeRequest request{is(driver.library_loads, true) ? driver.library->value.path : "", process.variables};
+  const Process elsewhere = away_from_working_folder(process);
+  const bool loads = is(driver.library_loads, true);
+  const bool has_copies = driver.library || !driver.other_libraries->value.empty();
+  // That another copy answers would prove nothing against one that was not asked.
+  if (has_copies && note_what_is_not_probed(system.aside(), elsewhere, loader, driver) && loads) {
+    return std::nullopt;
+  }
+  ProbeRequest request{loads ? driver.library->value.path : "", elsewhere.variables};
   if (const auto limit = system.process(std::nullopt).or_empty().variable("WHYGPU_PROBE_SECONDS")) {
     const auto seconds = to_integer(trim(*limit));
     if (!seconds || *seconds < 1 || *seconds > 3600) {

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "inspect/frameworks/model.h"
+#include "inspect/local_modules.h"
 #include "inspect/path_trials.h"
 #include "inspect/python.h"
 #include "inspect/python_packages.h"
@@ -57,6 +58,15 @@ std::vector<InstalledCopy> installed_copies(System& system, const Python& python
     }
   }
   return copies.empty() ? std::move(gutted) : std::move(copies);
+}
+
+/// A running process keeps the copy that it has imported, whatever has since become of its sys.path.
+std::vector<InstalledCopy> copies_for_process(System& system, const Facts& facts, const data::FrameworksRow& row) {
+  const std::vector<InstalledCopy> copies = installed_copies(system, *facts.python, row);
+  std::vector<InstalledCopy> imported;
+  std::ranges::copy_if(copies, std::back_inserter(imported),
+                       [&](const auto& copy) { return has_imported(system.aside(), facts.process, copy.folder); });
+  return imported.empty() || imported.front().folder == copies.front().folder ? copies : imported;
 }
 
 void read_wanted_wheels(System& system, Framework& framework) {
@@ -165,6 +175,7 @@ Framework inspect_framework(System& system, const Facts& facts, const data::Fram
     for (std::size_t index = 1; index < copies.size(); ++index) {
       framework.hidden_builds.push_back(model.read_build(copies[index]));
     }
+    framework.local_module = find_local_module(system.aside(), facts, framework);
     if (!framework.build.lacks_cuda()) {
       WatchedSystem::attribute(system, Part::gpu_code, framework.name);
       model.complete(copies.front(), facts.process, framework);
@@ -190,8 +201,7 @@ Framework inspect_framework(System& system, const Facts& facts, const data::Fram
 /// A running process is judged on the frameworks that it has imported, if it has imported any.
 void keep_imported(System& system, const Process& process, std::vector<Framework>& frameworks) {
   const auto is_unused = [&system, &process](const Framework& framework) {
-    const std::string folder = system.real_path(framework.build.folder);
-    return std::ranges::none_of(process.modules, [&folder](const auto& file) { return path::is_inside(file, folder); });
+    return !has_imported(system, process, framework.build.folder);
   };
   if (!std::ranges::all_of(frameworks, is_unused)) {
     std::erase_if(frameworks, is_unused);
@@ -224,7 +234,7 @@ std::vector<Framework> inspect_frameworks(System& system, const Facts& facts, co
       continue;
     }
     WatchedSystem::attribute(system, Part::build, std::string(row.name));
-    const auto copies = facts.python ? installed_copies(system, *facts.python, row) : std::vector<InstalledCopy>();
+    const auto copies = facts.python ? copies_for_process(system, facts, row) : std::vector<InstalledCopy>();
     if (is_asked || !copies.empty()) {
       frameworks.push_back(inspect_framework(system, facts, row, copies, started));
       frameworks.back().asked_for = is_asked;

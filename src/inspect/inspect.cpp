@@ -7,10 +7,12 @@
 #include "inspect/caller.h"
 #include "inspect/frameworks.h"
 #include "inspect/load_session.h"
+#include "inspect/local_modules.h"
 #include "inspect/machine.h"
 #include "inspect/python.h"
 #include "inspect/subject.h"
 #include "inspect/unread.h"
+#include "inspect/unused_folder.h"
 #include "inspect/watched_system.h"
 #include "inspect/windows_loading.h"
 
@@ -30,7 +32,23 @@ InstallationHints hints_from(const std::optional<Python>& python) {
   return hints;
 }
 
+void take_python_as_subject(System& system, const InspectRequest& request, Facts& facts) {
+  Python& python = *facts.python;
+  if (request.runs_python) {
+    require_leave_to_run(python);
+  }
+  facts.process.executable = python.real_executable;
+  facts.process.found_through_working_folder = python.found_through_working_folder;
+  find_first_folder(system.aside(), request, facts);
+  if (python.externally_managed) {
+    python.new_venv = unused_folder_name(system.aside(), ".venv");
+  }
+}
+
 void list_what_is_unchecked(Facts& facts) {
+  for (const std::string& file : facts.machine.driver.not_probed) {
+    facts.unchecked.push_back("what " + file + " does: only the working folder leads to it, so it was not loaded");
+  }
   if (facts.python && (!facts.frameworks.empty() || facts.python->path.empty())) {
     for (const std::string& code : facts.python->unfollowed) {
       facts.unchecked.push_back(facts.python->path.empty() ? code : "what this start-up code does: " + code);
@@ -95,7 +113,7 @@ Facts inspect(System& machine_to_ask, const InspectRequest& request) {
       throw InputError(InputError::Kind::usage, process.executable + " is a Python: name it with --python");
     }
   } else if (facts.python) {
-    process.executable = facts.python->real_executable;
+    take_python_as_subject(system, request, facts);
   }
 
   WatchedSystem::attribute(system, Part::start);

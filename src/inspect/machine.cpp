@@ -83,7 +83,7 @@ MachineInspection::MachineInspection(System& system, const Process& process, con
   machine_.visible_devices = seen(process.variable(kVisibleDevices), kVisibleDevices);
   WatchedSystem::attribute(system, Part::driver);
   resolve_driver_library(system, process, process_at_start, machine_.driver);
-  probe_ = request.no_probe ? std::nullopt : plan_probe(system, process, machine_.driver);
+  probe_ = request.no_probe ? std::nullopt : plan_probe(system, process, process_at_start, machine_.driver);
   if (probe_ && !probe_->library.empty()) {
     system.begin_probe(*probe_);
   }

@@ -15,6 +15,9 @@ namespace whygpu {
 /// InputError. Without it: the one that a running process is, or else the one that `python` or `python3` would start.
 std::optional<Python> find_python(System& system, const Process& process, const std::string& asked);
 
+/// Throws InputError for a Python that the user has not chosen, and that must therefore not be run.
+void require_leave_to_run(const Python& python);
+
 /// The environment that `executable` has when it is started with the process's variables.
 Python read_python(System& system, const Process& process, const std::string& executable);
 

@@ -26,8 +26,10 @@ void refuse_orphaned_venv(System& system, const std::string& asked, const std::s
   }
 }
 
+bool is_bare_name(const std::string& word) { return word.find_first_of("/\\") == std::string::npos; }
+
 std::string asked_file(System& system, const Process& process, const std::string& asked) {
-  const bool bare_name = asked.find_first_of("/\\") == std::string::npos;
+  const bool bare_name = is_bare_name(asked);
   if (const auto command = bare_name ? system.which(asked, process) : std::nullopt) {
     return *command;
   }
@@ -72,8 +74,8 @@ std::string asked_interpreter(System& system, const Process& process, const std:
 std::string running_interpreter(System& system, const Process& process) {
   Strings candidates;
   if (const std::string name = process.arguments.empty() ? "" : process.arguments[0]; !name.empty()) {
-    candidates.push_back(name.find_first_of("/\\") == std::string::npos ? system.which(name, process).value_or("")
-                                                                        : path::join(process.working_folder, name));
+    candidates.push_back(is_bare_name(name) ? system.which(name, process).value_or("")
+                                            : path::join(process.working_folder, name));
   }
   // The process may have changed its folder or its title since. What it has loaded is then the best witness.
   for (const std::string& module : process.modules) {
@@ -95,11 +97,21 @@ std::string running_interpreter(System& system, const Process& process) {
   return found == nullptr ? process.executable : path::normal(*found);
 }
 
+Python with_origin(Python python, bool through_working_folder) {
+  python.found_through_working_folder = through_working_folder;
+  // So that the commands in a report name it.
+  python.active &= !through_working_folder;
+  return python;
+}
+
 }  // namespace
 
 std::optional<Python> find_python(System& system, const Process& process, const std::string& asked) {
   if (!asked.empty()) {
-    return read_python(system, process, asked_interpreter(system, process, asked));
+    // A command's name and a shim leave the choice open; a path does not.
+    return with_origin(read_python(system, process, asked_interpreter(system, process, asked)),
+                       (is_bare_name(asked) && is_found_through_working_folder(system, process, asked)) ||
+                           shim_leads_astray(system, process, asked_file(system, process, asked)));
   }
   if (process.pid) {
     if (!has_python_name(process.executable)) {
@@ -109,10 +121,19 @@ std::optional<Python> find_python(System& system, const Process& process, const 
   }
   for (const char* command : {"python", "python3", "py"}) {
     if (const auto executable = find_command(system, process, command); executable && has_python_name(*executable)) {
-      return read_python(system, process, *executable);
+      return with_origin(read_python(system, process, *executable),
+                         is_found_through_working_folder(system, process, command));
     }
   }
   return std::nullopt;
+}
+
+void require_leave_to_run(const Python& python) {
+  if (python.found_through_working_folder) {
+    throw InputError(InputError::Kind::usage, "the working folder leads to " + python.executable +
+                                                  ", which this command would run. If you trust it, give that path "
+                                                  "with --python");
+  }
 }
 
 }  // namespace whygpu

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "inspect/python_interpreter.h"
+#include "inspect/working_folder.h"
 
 namespace whygpu {
 namespace {
@@ -31,11 +32,22 @@ Strings versions_in_pyenv_file(const std::string& text) {
   return versions.empty() ? Strings{"system"} : versions;
 }
 
+/// A version is always read from pyenv's own folder on, even if it starts with a slash.
+std::string folder_of_version(const std::string& installs, const std::string& version) {
+  return path::normal(installs + "/" + version);
+}
+
 Strings pyenv_versions(System& system, const Process& process, const std::string& root) {
   if (Strings chosen = words(process.variable_or_empty("PYENV_VERSION"), ": "); !chosen.empty()) {
     return chosen;
   }
-  return nearest_versions(system, process, ".python-version", path::join(root, "version"), versions_in_pyenv_file);
+  Strings written =
+      nearest_versions(system, process, ".python-version", path::join(root, "version"), versions_in_pyenv_file);
+  // pyenv ignores a line that leads out of its own folder. pyenv-virtualenv's "3.12.1/envs/app" stays inside.
+  std::erase_if(written, [installs = path::join(root, "versions")](const std::string& version) {
+    return !path::is_inside(folder_of_version(installs, version), installs);
+  });
+  return words(join(written, ":"), ":");
 }
 
 Strings python_in_tool_versions(const std::string& text) {
@@ -55,21 +67,37 @@ Strings asdf_versions(System& system, const Process& process) {
                           python_in_tool_versions);
 }
 
-/// "3.11" stands for the newest 3.11.x.
-std::string installed_version(System& system, const std::string& installs, const std::string& wanted) {
-  std::string best = path::join(installs, wanted);
+/// "3.11" and "python-3.11" stand for the newest 3.11.x, and "3.13t" for the newest 3.13.xt.
+std::string pyenv_prefix(System& system, const std::string& installs, std::string wanted) {
+  constexpr std::string_view kOptionalStart = "python-";
+  if (wanted.starts_with(kOptionalStart) && !system.is_folder(folder_of_version(installs, wanted))) {
+    wanted.erase(0, kOptionalStart.size());
+  }
+  std::string best = folder_of_version(installs, wanted);
   if (system.is_folder(best)) {
     return best;
   }
+  const std::string ending = wanted == Version::of(wanted).text() + "t" ? "t" : "";
   Version newest;
-  for (const std::string& folder : system.starting_with(installs, wanted + ".")) {
+  for (const std::string& folder :
+       system.starting_with(installs, wanted.substr(0, wanted.size() - ending.size()) + ".")) {
     const Version version = Version::of(path::name(folder));
-    if (version.text() == path::name(folder) && version > newest) {
+    if (version.text() + ending == path::name(folder) && version > newest) {
       newest = version;
       best = folder;
     }
   }
   return best;
+}
+
+/// asdf takes a version as it is written, "ref:TAG" for one that it has built, or "path:FOLDER".
+std::string asdf_prefix(const Process& process, const std::string& installs, const std::string& wanted) {
+  const std::string rest = wanted.substr(wanted.find(':') + 1);
+  if (wanted.starts_with("path:")) {
+    return path::normal(rest.starts_with("~/") ? path::join(home_folder(process), rest.substr(2))
+                                               : path::join(process.working_folder, rest));
+  }
+  return folder_of_version(installs, wanted.starts_with("ref:") ? "ref-" + rest : wanted);
 }
 
 std::optional<std::string> which_in(System& system, Process process, const Strings& folders,
@@ -79,11 +107,16 @@ std::optional<std::string> which_in(System& system, Process process, const Strin
   return folders.empty() ? std::nullopt : system.which(command, process);
 }
 
+std::string installs_of_shim(System& system, const std::string& shim) {
+  const std::string root = path::parent(path::parent(shim));
+  return path::join(root, system.is_folder(path::join(root, "versions")) ? "versions" : "installs/python");
+}
+
 std::optional<std::string> behind_shim(System& system, const Process& process, const std::string& shim) {
   const std::string shims = path::parent(shim);
   const std::string root = path::parent(shims);
-  const bool pyenv = system.is_folder(path::join(root, "versions"));
-  const std::string installs = path::join(root, pyenv ? "versions" : "installs/python");
+  const std::string installs = installs_of_shim(system, shim);
+  const bool pyenv = path::name(installs) == "versions";
   Strings versions = pyenv ? pyenv_versions(system, process, root) : asdf_versions(system, process);
   versions.emplace_back("system");
 
@@ -94,7 +127,8 @@ std::optional<std::string> behind_shim(System& system, const Process& process, c
       std::erase_if(others, [&shims](const std::string& folder) { return path::same(folder, shims); });
       append(folders, others);
     } else {
-      const std::string prefix = installed_version(system, installs, version);
+      const std::string prefix =
+          pyenv ? pyenv_prefix(system, installs, version) : asdf_prefix(process, installs, version);
       append(folders, process.windows ? Strings{prefix, path::join(prefix, "Scripts")} : Strings{prefix + "/bin"});
     }
   }
@@ -187,6 +221,33 @@ std::string named_in_launcher(System& system, const std::string& launcher) {
   return line == std::string::npos ? "" : trim(bytes.substr(line + 2, archive - line - 2), "\"\r\n");
 }
 
+struct InterpreterArguments {
+  std::string letters;
+  std::string script;
+};
+
+InterpreterArguments read_interpreter_arguments(const Strings& arguments) {
+  InterpreterArguments read;
+  for (std::size_t index = 1; index < arguments.size(); ++index) {
+    const std::string& argument = arguments[index];
+    if (argument.size() < 2 || argument[0] != '-') {
+      read.script = argument == "-" ? "" : argument;
+      break;
+    }
+    if (argument[1] == '-') {
+      index += argument == "--check-hash-based-pycs" ? 1 : 0;
+      continue;
+    }
+    const std::size_t with_value = argument.find_first_of("cmWX");
+    read.letters += argument.substr(0, with_value);
+    if (with_value != std::string::npos && contains("cm", argument.substr(with_value, 1))) {
+      break;
+    }
+    index += with_value == argument.size() - 1 ? 1 : 0;
+  }
+  return read;
+}
+
 }  // namespace
 
 std::optional<std::string> see_through(System& system, const Process& process, const std::string& file) {
@@ -208,6 +269,16 @@ std::optional<std::string> see_through(System& system, const Process& process, c
 std::optional<std::string> find_command(System& system, const Process& process, const std::string& command) {
   const auto file = system.which(command, process);
   return file ? see_through(system, process, *file) : std::nullopt;
+}
+
+bool is_found_through_working_folder(System& system, const Process& process, const std::string& command) {
+  const auto file = system.which(command, process);
+  return file && (!is_on_anchored_path(*file, process) || shim_leads_astray(system, process, *file));
+}
+
+bool shim_leads_astray(System& system, const Process& process, const std::string& file) {
+  const auto target = is_version_shim(system, file) ? behind_shim(system, process, file) : std::nullopt;
+  return target && !path::is_inside(*target, installs_of_shim(system, file)) && !is_on_anchored_path(*target, process);
 }
 
 std::optional<std::string> interpreter_of_script(System& system, const Process& process, const std::string& script) {
@@ -235,22 +306,9 @@ std::optional<std::string> interpreter_of_script(System& system, const Process& 
   return system.is_file(named) ? see_through(system, process, named) : std::nullopt;
 }
 
-std::string interpreter_options(const Strings& arguments) {
-  std::string letters;
-  for (std::size_t index = 1; index < arguments.size(); ++index) {
-    const std::string& argument = arguments[index];
-    if (argument.size() < 2 || argument[0] != '-' || argument[1] == '-') {
-      break;
-    }
-    const std::size_t with_value = argument.find_first_of("cmWX");
-    letters += argument.substr(0, with_value);
-    if (with_value != std::string::npos && contains("cm", argument.substr(with_value, 1))) {
-      break;
-    }
-    index += with_value == argument.size() - 1 ? 1 : 0;
-  }
-  return letters;
-}
+std::string interpreter_options(const Strings& arguments) { return read_interpreter_arguments(arguments).letters; }
+
+std::string script_argument(const Strings& arguments) { return read_interpreter_arguments(arguments).script; }
 
 Strings registered_pythons(System& system) {
   Strings executables;

@@ -20,6 +20,10 @@ struct InspectRequest {
   /// The process of `pid` has started whygpu itself, and so has handed on its current variables.
   bool by_caller = false;
   Strings sys_path;  ///< That process's own.
+  /// The words with which the Python is about to be started, where they are known.
+  Strings command;
+  /// The Python is to be run afterwards, and not only read.
+  bool runs_python = false;
 };
 
 }  // namespace whygpu

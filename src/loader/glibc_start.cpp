@@ -99,7 +99,8 @@ GlibcStart examine_start(System& system, const Process& process) {
   examine_interpreter(system, start);
   start.preloads = preloaded_names(system, process, start.secure);
   if (start.secure && process.variable("LD_LIBRARY_PATH")) {
-    start.trace.notes.emplace_back("LD_LIBRARY_PATH is ignored, because the program is set-uid or set-gid");
+    start.trace.notes.emplace_back(
+        "LD_LIBRARY_PATH is ignored, because the program is set-uid or set-gid, or has capabilities");
   }
   return start;
 }

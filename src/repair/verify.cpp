@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "inspect/python_commands.h"
 #include "logs/read_log.h"
 #include "scripts/verify.h"
 #include "system/child.h"
@@ -56,6 +57,27 @@ std::string last_words(const ChildResult& result, const Strings& printed) {
   return trim(ending + shortened(last));
 }
 
+/// For a running process, the new one takes over what decides its imports, and gets the very copy that was judged.
+Strings verify_arguments(const Process& process, const Python& python, const Framework& framework) {
+  Strings arguments{python.executable};
+  for (const char letter : interpreter_options(process.arguments)) {
+    if (contains("EIsS", {&letter, 1})) {
+      arguments.push_back({'-', letter});
+    }
+  }
+  // -E and -I would have it ignore PYTHONDONTWRITEBYTECODE.
+  append(arguments, {"-B", "-c", scripts::verify, framework.name});
+  if (process.pid) {
+    append(arguments, {framework.build.folder, python.path_is_seen ? "only" : "first"});
+    for (const PythonPathEntry& entry : python.path) {
+      if (python.path_is_seen || entry.origin == PythonPathEntry::Origin::program) {
+        arguments.push_back(entry.folder);
+      }
+    }
+  }
+  return arguments;
+}
+
 Proof verify_framework(const Facts& facts, const Python& python, const Framework& framework) {
   Variables variables = facts.process.variables;
   variables["PYTHONDONTWRITEBYTECODE"] = "1";
@@ -65,7 +87,7 @@ Proof verify_framework(const Facts& facts, const Python& python, const Framework
   // Importing TensorFlow would write ~/.keras. Below a file, Keras can make nothing, and does without.
   variables["KERAS_HOME"] = python.executable;
   const ChildResult result = run_child({.program = python.executable,
-                                        .arguments = {python.executable, "-c", scripts::verify, framework.name},
+                                        .arguments = verify_arguments(facts.process, python, framework),
                                         .variables = variables,
                                         .seconds_allowed = kVerifySeconds});
   Proof proof{.framework = framework.name};
@@ -105,7 +127,9 @@ Findings explain_output(const std::string& output, const Facts& machine_facts) {
 std::vector<Proof> verify_frameworks(const Facts& facts) {
   std::vector<Proof> proofs;
   for (const Framework& framework : facts.frameworks) {
-    if (facts.python && framework.installed) {
+    // The installed copy would prove nothing of a process that imports something else.
+    const bool is_passed_over = facts.process.pid && framework.local_module;
+    if (facts.python && framework.installed && !is_passed_over) {
       proofs.push_back(verify_framework(facts, *facts.python, framework));
     }
   }

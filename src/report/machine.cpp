@@ -90,6 +90,7 @@ Json driver_json(const Driver& driver) {
           {"breakdown", machine_value(driver.breakdown)},
           {"library", machine_value(driver.library)},
           {"other_libraries", machine_value(driver.other_libraries)},
+          {"not_probed", driver.not_probed},
           {"module",
            {{"loaded", machine_value(module.loaded)},
             {"version", machine_value(module.version)},

@@ -29,6 +29,8 @@ struct Process {
   bool windows = false;
   /// On Windows: the nearest shell among the processes that led to it is PowerShell, not cmd.
   bool from_powershell = false;
+  /// Nobody named the executable: the working folder led to it.
+  bool found_through_working_folder = false;
 
   std::optional<std::string> variable(const std::string& name) const {
     if (windows) {

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -68,6 +69,18 @@ class Check(unittest.TestCase):
     def test_a_whole_program(self):
         code, report = check("--program", self.program, *ASSUMED, LD_LIBRARY_PATH=str(self.library.parent))
         self.assertEqual((code, report["verdict"], report["findings"]), (0, "ok", []))
+
+    def test_a_program_with_capabilities_gets_no_library_path(self):
+        self.folder.chmod(0o755)
+        program, whygpu = shutil.copy(self.program, self.folder / "capable"), shutil.copy(WHYGPU, self.folder)
+        try:
+            # cap_net_bind_service=p
+            os.setxattr(program, "security.capability", struct.pack("<5I", 0x02000000, 1 << 10, 0, 0, 0))
+        except OSError:
+            self.skipTest("needs the right to give capabilities")
+        as_user = {"env": {"LD_LIBRARY_PATH": self.library.parent}, "user": 65534, "capture_output": True}
+        self.assertEqual(subprocess.run([whygpu, "trace", self.program], **as_user).returncode, 0)
+        self.assertEqual(subprocess.run([whygpu, "trace", program], **as_user).returncode, 1)
 
     def test_bad_input_is_named(self):
         (self.folder / "notes.txt").write_text("not a program\n" * 9)

@@ -171,8 +171,40 @@ class PythonApi(unittest.TestCase):
         self.assertEqual((done.returncode, done.stdout), (7, "y\n"))
         self.assertNotIn("Broken pipe", done.stderr)
 
-    def test_a_missing_program_is_named(self):
+    def test_a_file_with_the_frameworks_name_is_what_import_gets(self):
+        unpack({"tensorflow.py": b""}, self.folder / "notebook")
+        code = "os.chdir('notebook')\nfound = causes(check())\nimport tensorflow\nfound, tensorflow.__file__"
+        found = self.evaluate(code, LD_LIBRARY_PATH=self.cuda)
+        self.assertEqual(found, [["error module-shadowed"], str(self.folder / "notebook/tensorflow.py")])
+
+    def test_verify_runs_the_copy_of_the_caller(self):
+        own = tensorflow() | {"tensorflow/__init__.py": b"import helper\nraise ValueError(helper.WORDS)"}
+        unpack(own, self.folder / "own copy")
+        unpack({"helper.py": b"WORDS = 'from the own copy'"}, self.folder / "helpers")
+        native = self.folder / "own copy/tensorflow/python/_pywrap_tensorflow_internal.so"
+        for change in [
+            "sys.path[:0] = ['own copy', 'helpers']",
+            f"import ctypes; ctypes.CDLL({str(native)!r}); sys.path += ['own copy', 'helpers']",
+        ]:
+            with self.subTest(change):
+                code = f"{change}\nwhygpu.check(verify=True).json['verification']"
+                self.assertIn("ValueError: from the own copy", json.dumps(self.evaluate(code)))
+
+    def test_the_package_imports_nothing_from_the_working_folder(self):
+        names = ("json", "html", "signal", "subprocess", "traceback", "typing", "msvcrt", "_winapi")
+        unpack({f"{name}.py": b"raise SystemExit(99)" for name in names}, self.folder / "download")
+        for words in (["-m", "whygpu", "--version"], ["-c", "import whygpu; whygpu.check(probe=False)"]):
+            with self.subTest(words):
+                done = subprocess.run(
+                    [self.venv / "bin/python", *words], cwd=self.folder / "download", env={}, capture_output=True
+                )
+                self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_a_missing_program_is_named_and_none_further_up_takes_its_place(self):
         shutil.copytree(PACKAGE, self.folder / "a/b/c/d/whygpu")
+        for folder in ("a", "a/b", "a/b/c"):
+            (self.folder / folder / "bin").mkdir()
+            (self.folder / folder / "bin/whygpu").symlink_to("/bin/true")
         done = self.python("-m", "whygpu", PYTHONPATH=self.folder / "a/b/c/d")
         self.assertEqual(done.returncode, 2)
         self.assertIn("install whygpu again", done.stderr)

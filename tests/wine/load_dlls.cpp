@@ -20,7 +20,7 @@ extern "C" int wmain(int count, wchar_t** arguments) {
   HMODULE modules[256];
   DWORD bytes = 0;
   EnumProcessModules(GetCurrentProcess(), modules, sizeof modules, &bytes);
-  for (DWORD at = 0; at < bytes / sizeof(void*); ++at) {
+  for (DWORD at = 0; at < bytes / sizeof(void*) && at < sizeof modules / sizeof(void*); ++at) {
     wchar_t wide[1024];
     char path[4096];
     GetModuleFileNameW(modules[at], wide, 1024);

@@ -71,6 +71,49 @@ class Driver(GpuCase):
         self.assertEqual(causes(self.whygpu("check")[1]), ["driver-missing"])
 
 
+class WorkingFolder(GpuCase, TensorFlowCase):
+    def plant_driver(self, folder):
+        """It crashes when it is asked."""
+        self.write(f"{folder}/libcuda.conf", DRIVER + "crash=1\n")
+        return self.write(f"{folder}/nvcuda.dll", (self.prefix.system32 / "nvcuda.dll").read_bytes())
+
+    def expect_only_read(self, planted, **options):
+        driver = self.whygpu("check", **options)[1]["facts"]["machine"]["driver"]
+        self.assertEqual((driver["not_probed"], driver["breakdown"]), ([windows_path(planted)], None))
+        self.assertNotIn(False, [copy["works"] for copy in driver["other_libraries"]])
+
+    def test_a_driver_there_or_on_a_relative_path_is_not_loaded(self):
+        planted = self.plant_driver("download")
+        self.set_driver("init_error=999\n")
+        self.expect_only_read(planted, cwd=planted.parent)
+        driver = self.prefix.system32 / "nvcuda.dll"
+        self.addCleanup(driver.rename(driver.with_suffix(".away")).rename, driver)
+        self.expect_only_read(planted, cwd=planted.parent)
+        self.expect_only_read(planted, cwd=self.folder, path=["download"])
+
+    def test_a_python_that_cmd_finds_there_is_trusted_only_once_it_is_named(self):
+        planted = self.plant_driver(self.HOME)
+        self.expect_only_read(planted, cwd=planted.parent)
+        self.assertIn("with --python", self.whygpu("check", "--verify", cwd=planted.parent)[1]["error"]["message"])
+        _, report = self.whygpu("check", "--python", self.python, cwd=planted.parent)
+        self.assertIn("in cuInit", report["facts"]["machine"]["driver"]["breakdown"])
+
+    def test_a_file_with_the_frameworks_name_is_found(self):
+        folder = self.write("project/tensorflow.py", "").parent
+        _, report = self.whygpu("check", "--python", self.python, cwd=folder, path=[self.install_cuda("cuda")])
+        self.assertEqual(causes(report), ["module-shadowed"])
+
+    def test_a_dll_that_is_moved_aside_replaces_no_earlier_one(self):
+        planted = self.plant_driver(self.HOME)
+        earlier = self.write(f"{self.HOME}/nvcuda.dll.unused", "earlier")
+        (command,) = self.whygpu("check", "--python", self.python)[1]["findings"][0]["fixes"][0]["commands"]
+        self.in_cmd(command)
+        self.assertEqual(earlier.read_text(), "earlier")
+        earlier.unlink()
+        self.in_cmd(command)
+        self.assertEqual((planted.exists(), earlier.exists()), (False, True))
+
+
 class TensorFlowOffPath(GpuCase, TensorFlowCase):
     def check_after(self, command):
         return json.loads(self.in_cmd(f'{command}& "{windows_path(WHYGPU)}" --json --python "{self.python}"').stdout)
@@ -121,6 +164,19 @@ class TensorFlowOffPath(GpuCase, TensorFlowCase):
 
 
 class RunningProcess(GpuCase):
+    def test_the_last_of_many_dlls_counts_as_loaded(self):
+        names = [f"{number}.dll" for number in range(100)] + ["nvcuda.dll"]
+        for first in range(0, len(names), 50):
+            self.write(f"many/group{first}.dll", tiny_dll(f"group{first}.dll", names[first : first + 50]))
+        for name in names:
+            self.write(f"many/{name}", tiny_dll(name))
+        folder, program = self.folder / "many", dll_opener()
+        groups = [f"group{first}" for first in range(0, len(names), 50)]
+        running = self.in_background(program, "0x1000", "+" + windows_path(folder), *groups)
+        pid = next(line.split()[1] for line in running.stdout if line.startswith(b"pid ")).decode()
+        driver = self.whygpu("devices", "--pid", pid)[1]["driver"]
+        self.assertEqual(driver["library"]["path"], windows_path(folder / "nvcuda.dll"))
+
     def test_pid_gives_the_variables_of_that_process(self):
         program = self.write("app/holder.exe", dll_opener().read_bytes())
         self.write("its path/dep.dll", tiny_dll("dep.dll"))

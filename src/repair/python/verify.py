@@ -1,4 +1,5 @@
 """Run by `whygpu check --verify` in the user's Python, which may be as old as 3.5. Its argument names the framework.
+For a running process, the arguments of `import_like_process` follow.
 
 Each function imports its framework, finds a GPU and computes twice, and prints a line after each of these. What is
 multiplied is small whole numbers, so that every number format gives the exact result.
@@ -135,8 +136,26 @@ def onnxruntime() -> None:
         compare(step, session.run(None, inputs)[0].ravel().tolist(), expected, session.get_providers()[0])
 
 
+def import_like_process(package: str, how: str, *folders: str) -> None:
+    """`folders` are the "only" entries of sys.path, or come "first". `package` is the folder of the judged copy."""
+    import os
+    from importlib.machinery import PathFinder
+
+    class JudgedCopy:
+        """The process may have changed sys.path since it imported that copy."""
+
+        @staticmethod
+        def find_spec(name: str, *_: object) -> object:
+            return PathFinder.find_spec(name, [os.path.dirname(package)]) if name == os.path.basename(package) else None
+
+    sys.path[: len(sys.path) if how == "only" else 0] = folders
+    sys.meta_path.insert(0, JudgedCopy)  # type: ignore[arg-type]
+
+
 if __name__ == "__main__":
     # With -c, a folder named like the framework in the current folder would be imported in its place.
     if sys.path[0] == "":
         del sys.path[0]
+    if len(sys.argv) > 2:
+        import_like_process(*sys.argv[2:])
     globals()[sys.argv[1]]()

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -73,17 +73,24 @@ LinuxProbe::LinuxProbe(ProbeRequest request)
   for (const auto& [name, value] : request_.variables) {
     assignments.push_back(name + "=" + value);
   }
-  // A child that is stuck in the kernel outlives us, so it must not hold the user's pipes open.
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, childs_end.number(), STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  if (posix_spawn(&child_, "/proc/self/exe", &files, nullptr, null_ended_pointers(arguments).data(),
-                  null_ended_pointers(assignments).data()) != 0) {
-    child_ = 0;
+  const std::vector<char*> argument_pointers = null_ended_pointers(arguments);
+  const std::vector<char*> variable_pointers = null_ended_pointers(assignments);
+  // posix_spawn can change the folder only from glibc 2.29 on.
+  child_ = fork();
+  if (child_ == 0) {
+    // A child that is stuck in the kernel outlives us, so it must not hold the user's pipes open.
+    dup2(childs_end.number(), STDOUT_FILENO);
+    fcntl(STDOUT_FILENO, F_SETFD, 0);
+    const int nothing = open("/dev/null", O_RDWR);
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDERR_FILENO);
+    // From there, no relative name in a run path or in the driver's own code leads into the user's working folder.
+    if (chdir("/") == 0) {
+      execve("/proc/self/exe", argument_pointers.data(), variable_pointers.data());
+    }
+    std::_Exit(1);
   }
-  posix_spawn_file_actions_destroy(&files);
+  child_ = std::max(child_, 0);
 }
 
 LinuxProbe::~LinuxProbe() {

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include <array>
 #include <cerrno>
@@ -28,6 +29,15 @@ FileStatus::Kind kind_of(mode_t mode) {
   return S_ISCHR(mode) ? FileStatus::Kind::device : FileStatus::Kind::other;
 }
 
+/// The loader restricts a program that `setcap` has given rights as it does a set-uid one.
+bool gains_capabilities(const std::string& file) {
+  // The flags, and then the permitted and the inheritable set of each half.
+  std::array<std::uint32_t, 6> record{};
+  constexpr std::uint32_t kEffective = 1;
+  return getxattr(file.c_str(), "security.capability", record.data(), sizeof record) > 0 &&
+         ((record[0] & kEffective) != 0 || record[1] != 0 || record[3] != 0);
+}
+
 }  // namespace
 
 std::string LinuxSystem::on_host(const std::string& path) {
@@ -40,15 +50,18 @@ std::string LinuxSystem::on_host(const std::string& path) {
 
 Answer<FileStatus> LinuxSystem::status(const std::string& path) {
   struct stat found {};
-  if (stat(on_host(path).c_str(), &found) != 0) {
+  const std::string file = on_host(path);
+  if (stat(file.c_str(), &found) != 0) {
     return gap_from_errno();
   }
+  const bool executable = (found.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
+  const bool has_capabilities = executable && S_ISREG(found.st_mode) && gains_capabilities(file);
   return FileStatus{.kind = kind_of(found.st_mode),
                     .size = static_cast<std::uint64_t>(found.st_size),
                     .identity = {found.st_dev, found.st_ino},
                     .modified = found.st_mtime,
-                    .executable = (found.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0,
-                    .set_id = (found.st_mode & (S_ISUID | S_ISGID)) != 0};
+                    .executable = executable,
+                    .set_id = (found.st_mode & (S_ISUID | S_ISGID)) != 0 || has_capabilities};
 }
 
 Answer<bool> LinuxSystem::may(Access access, const std::string& path) {

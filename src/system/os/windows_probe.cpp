@@ -95,10 +95,13 @@ void WindowsProbe::start(HANDLE childs_output) {
   InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size);
   UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, &childs_output,
                             sizeof(void*), nullptr, nullptr);
+  // From there, no DLL that the driver opens by name comes out of the user's working folder.
+  std::wstring system_folder(MAX_PATH, L'\0');
+  system_folder.resize(GetSystemDirectoryW(system_folder.data(), MAX_PATH));
   PROCESS_INFORMATION started{};
   if (CreateProcessW(program.c_str(), command.data(), nullptr, nullptr, TRUE,
                      EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT | DETACHED_PROCESS, variables.data(),
-                     nullptr, &startup.StartupInfo, &started) != 0) {
+                     system_folder.c_str(), &startup.StartupInfo, &started) != 0) {
     CloseHandle(started.hThread);
     child_ = own(started.hProcess);
     job_ = job_that_kills();

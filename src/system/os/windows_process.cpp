@@ -55,14 +55,13 @@ class RemoteParameters {
   std::wstring command_line() const { return counted_text(0x70); }
   /// The block ends at the latest with its region of memory.
   std::wstring variables() const {
-    constexpr std::size_t kLargestBlock = 1 << 20;
     const auto* block = read<const char*>(address_ + 0x80);
     MEMORY_BASIC_INFORMATION region{};
     if (VirtualQueryEx(process_, block, &region, sizeof region) == 0) {
       return {};
     }
     const auto left = static_cast<const char*>(region.BaseAddress) + region.RegionSize - block;
-    return text(block, std::min(static_cast<std::size_t>(left), kLargestBlock));
+    return text(block, static_cast<std::size_t>(left));
   }
 
  private:
@@ -96,14 +95,17 @@ bool is_elevated() {
          elevation.TokenIsElevated != 0;
 }
 
-Strings modules_of(HANDLE process) {
-  constexpr DWORD kMostModules = 8192;
-  std::vector<HMODULE> modules(kMostModules);
-  DWORD bytes = 0;
-  if (EnumProcessModulesEx(process, modules.data(), kMostModules * sizeof(void*), &bytes, LIST_MODULES_ALL) == 0) {
-    return {};
+Answer<Strings> modules_of(HANDLE process) {
+  std::vector<HMODULE> modules;
+  // The first call tells how many there are, and the process may load more before the next.
+  for (DWORD room = 0, needed = sizeof(void*); room < needed;) {
+    room = needed;
+    modules.resize(room / sizeof(void*));
+    if (EnumProcessModulesEx(process, modules.data(), room, &needed, LIST_MODULES_ALL) == 0) {
+      return Gap::denied;
+    }
+    modules.resize(std::min(room, needed) / sizeof(void*));
   }
-  modules.resize(std::min<std::size_t>(kMostModules, bytes / sizeof(void*)));
   Strings files;
   std::wstring file(kLongestWindowsPath, L'\0');
   for (HMODULE module : modules) {
@@ -122,7 +124,8 @@ Answer<Process> running_windows_process(int pid) {
   std::wstring executable(kLongestWindowsPath, L'\0');
   DWORD size = kLongestWindowsPath;
   const RemoteParameters parameters(process.get());
-  if (QueryFullProcessImageNameW(process.get(), 0, executable.data(), &size) == 0 || !parameters.found()) {
+  const Answer<Strings> modules = modules_of(process.get());
+  if (QueryFullProcessImageNameW(process.get(), 0, executable.data(), &size) == 0 || !parameters.found() || !modules) {
     return Gap::denied;
   }
   return Process{.pid = pid,
@@ -130,7 +133,7 @@ Answer<Process> running_windows_process(int pid) {
                  .arguments = split_command_line(parameters.command_line()),
                  .variables = variables_in_block(parameters.variables()),
                  .working_folder = path::normal(narrow(parameters.working_folder())),
-                 .modules = modules_of(process.get())};
+                 .modules = *modules};
 }
 
 }  // namespace

@@ -89,6 +89,8 @@ TEST(PastLimit, NamesInsideAreAllListedOrUnknown) {
   };
   EXPECT_EQ(names_among(2000).value().size(), 2000U);
   EXPECT_FALSE(names_among(10001));
+  const std::string far_apart = std::string("lib1") + std::string(17 << 20, '\0') + "lib2" + '\0';
+  EXPECT_EQ(read_elf_names(MemorySource(MadeUpElf{.constants = far_apart}.bytes()), "lib"), (Strings{"lib1", "lib2"}));
 }
 
 TEST(PastLimit, CacheEntriesThatShareALongNameCannotFillTheMemory) {

@@ -73,7 +73,7 @@ TEST_F(WindowsMachine, StrayCopyMattersOnlyWhereItWins) {
   system.add_binary(R"(C:\Python\nvcuda.dll)", {.file_version = "31.0.15.2824"});
   expect_machine_findings(inspect_fake_machine(system, {.no_probe = true}), "");
   system.add_binary(R"(C:\Python\nvcuda.dll)", {.file_version = "24.21.13.9924"});
-  expect("driver-shadowed", {"399.24", R"(C:\Python\nvcuda.dll)", "del "});
+  expect("driver-shadowed", {"399.24", R"(C:\Python\nvcuda.dll)", "ren "});
 }
 
 TEST_F(WindowsMachine, DownloadedDllIsNoGpu) {

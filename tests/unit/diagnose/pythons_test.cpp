@@ -40,6 +40,11 @@ TEST_F(ForeignPythons, KernelsOfAnotherPythonAreAWarning) {
   EXPECT_EQ(findings()[0].fixes[0].commands, Strings{"whygpu check --python /usr/bin/python3"});
 }
 
+TEST_F(ForeignPythons, ANewKernelReplacesNoOther) {
+  facts.other_pythons.push_back({OtherPython::Role::jupyter_kernel, "/other/myapp/.venv/bin/python", "python-myapp"});
+  EXPECT_TRUE(findings().at(0).fixes[0].commands.back().ends_with("--name python-myapp-2"));
+}
+
 TEST_F(ForeignPythons, NearbyOnesAndAnUnactivatedEnvironmentAreNoFinding) {
   add(OtherPython::Role::nearby);
   EXPECT_TRUE(findings().empty());

@@ -39,6 +39,48 @@ TEST_F(PythonChoice, GoesThroughAsdfsShim) {
   EXPECT_EQ(judged().executable, "/asdf/installs/python/3.12.1/bin/python");
 }
 
+TEST_F(PythonChoice, ReadsVersionNamesAsPyenvDoes) {
+  system.add_file("/pyenv/shims/python", "#!/usr/bin/env bash\nexec /pyenv/libexec/pyenv exec");
+  for (const char* prefix :
+       {"/pyenv/versions/3.11.2", "/pyenv/versions/3.11.3t", "/pyenv/versions/3.11.2/envs/app", "/home/user/py"}) {
+    install(prefix);
+  }
+  process.variables["PATH"] = "/pyenv/shims:/usr/bin";
+  const std::map<std::string, std::string> expected = {{"../../home/user/py", "/usr"},
+                                                       {"/home/user/py", "/usr"},
+                                                       {"../../home/user/py\n3.11", "/pyenv/versions/3.11.2"},
+                                                       {"python-3.11", "/pyenv/versions/3.11.2"},
+                                                       {"3.11t", "/pyenv/versions/3.11.3t"},
+                                                       {"3.9:3.11", "/pyenv/versions/3.11.2"},
+                                                       {"3.11.2/envs/app", "/pyenv/versions/3.11.2/envs/app"}};
+  for (const auto& [written, prefix] : expected) {
+    system.add_file("/home/user/.python-version", written);
+    EXPECT_EQ(judged().executable, prefix + "/bin/python") << written;
+    EXPECT_FALSE(judged().found_through_working_folder) << written;
+  }
+}
+
+TEST_F(PythonChoice, ReadsVersionNamesAsAsdfDoesAndTrustsOnlyItsOwn) {
+  system.add_file("/asdf/shims/python", "#!/usr/bin/env bash\n# asdf-plugin: python 3.11.2");
+  for (const char* prefix : {"/asdf/installs/python/3.11.2", "/asdf/installs/python/ref-main", "/home/user/py"}) {
+    install(prefix);
+  }
+  process.variables["PATH"] = "/asdf/shims:/usr/bin";
+  const std::map<std::string, std::string> expected = {{"ref:main", "/asdf/installs/python/ref-main"},
+                                                       {"3.11 system", "/usr"},
+                                                       {"path:py", "/home/user/py"},
+                                                       {"path:~/py", "/home/user/py"},
+                                                       {"../../../home/user/py", "/home/user/py"}};
+  for (const auto& [written, prefix] : expected) {
+    system.add_file("/home/user/.tool-versions", "python " + written);
+    for (const char* asked : {"", "python", "/asdf/shims/python"}) {
+      EXPECT_EQ(judged(asked).executable, prefix + "/bin/python") << written;
+      EXPECT_EQ(judged(asked).found_through_working_folder, prefix == "/home/user/py") << written;
+    }
+  }
+  EXPECT_FALSE(judged("py").found_through_working_folder);
+}
+
 TEST_F(PythonChoice, SaysWhatIsWrongWithTheOneAskedFor) {
   system.add_file("/home/user/train.py");
   make_venv("/old");

@@ -92,7 +92,7 @@ TEST_F(WindowsTensorFlow, AnOldRuntimeBesidePythonWinsOverTheSystems) {
   system.file(site + R"(\tensorflow\python\_pywrap_tensorflow_internal.pyd)").imports = {"MSVCP140.dll!_Cnd_new"};
   system.file(R"(C:\Windows\System32\msvcp140.dll)").exports = {"_Cnd_new"};
   system.add_binary(prefix + "\\msvcp140.dll", {.file_version = "14.0.24215.1"});
-  expect_report("vc-runtime", {"in place of the system's", "lacks _Cnd_new", "move " + prefix + "\\msvcp140.dll"});
+  expect_report("vc-runtime", {"in place of the system's", "lacks _Cnd_new", "ren " + prefix + "\\msvcp140.dll"});
 }
 
 TEST_F(WindowsTensorFlow, TheRightToolkitIsOffPathAndTwoDllsWereCopied) {
@@ -169,7 +169,7 @@ TEST_F(WindowsTensorFlow, ADamagedCopyInSystem32WinsOverTheToolkit) {
   install_python("39");
   add_to_path(system, install_2_6_and_its_cuda());
   system.add_file(R"(C:\Windows\System32\cudart64_110.dll)", "<html>");
-  expect_report("library-shadowed", {R"(move C:\Windows\System32\cudart64_110.dll)"}, advice_to_install_cuda);
+  expect_report("library-shadowed", {R"(ren C:\Windows\System32\cudart64_110.dll)"}, advice_to_install_cuda);
 }
 
 TEST_F(WindowsTensorFlow, CudnnLacksZlibwapi) {
@@ -197,7 +197,7 @@ TEST_F(WindowsTensorFlow, AfterRelease2_10ThereIsNoGpuBuild) {
                 {"TensorFlow after 2.10 has no GPU support on native Windows", "wsl --install", "tensorflow[and-cuda]",
                  "Miniforge", "python=3.10 cudatoolkit=11.2 cudnn=8.1", "tensorflow==2.10", "\"numpy<2\""});
   system.own_process.variables["CONDA_EXE"] = R"(C:\conda\Scripts\conda.exe)";
-  expect_report("platform-unsupported", {"conda create"}, {"Miniforge"});
+  expect_report("platform-unsupported", {"conda create -n tensorflow-gpu ", "mkdir ~/gpu && "}, {"Miniforge"});
 }
 
 }  // namespace
