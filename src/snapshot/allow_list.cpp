@@ -20,6 +20,12 @@ const data::VariablesRow* row_that_allows(const std::string& variable) {
   });
 }
 
+/// With its /t/ left, whatever file `check` then looked for in that folder would be taken for a token.
+std::string hidden_value(const std::string& value) {
+  const std::string hidden = without_credentials(value);
+  return hidden == value ? value : replace_all(hidden, "/t/TOKEN", "/TOKEN");
+}
+
 class CredentialsHider final : public NamedQuestions<CredentialsHider, System> {
  public:
   explicit CredentialsHider(System& machine) : machine_(machine) {}
@@ -32,26 +38,45 @@ class CredentialsHider final : public NamedQuestions<CredentialsHider, System> {
   template <class T>
   Answer<T> ask(const std::string& /*subject*/, const std::string& /*question*/, auto ask_machine) {
     Answer<T> answer = ask_machine(machine_);
-    if constexpr (std::same_as<T, Process>) {
+    if constexpr (std::same_as<T, Process> || std::same_as<T, Variables>) {
       if (answer) {
-        Process process = *std::move(answer);
-        for (auto& [name, value] : process.variables) {
-          value = is_allowed_variable(name) ? without_credentials(value) : value;
-        }
-        return process;
+        T value = *std::move(answer);
+        hide_in(value);
+        return value;
       }
     }
     return answer;
   }
 
  private:
+  static void hide_in(Process& process) { hide_in(process.variables); }
+  /// Windows's registry holds variables too.
+  static void hide_in(Variables& variables) {
+    for (auto& [name, value] : variables) {
+      value = is_allowed_variable(name) ? hidden_value(value) : value;
+    }
+  }
+
   System& machine_;
 };
 
 /// A program may have put any text in place of its name, even one that ends in "/python".
-bool names_a_python(System& machine, const Process& process, const std::string& name) {
-  return has_python_name(name) &&
-         (name == path::name(name) || machine.is_file(path::join(process.working_folder, name)));
+std::string allowed_program(System& machine, const Process& process, const std::string& name) {
+  if (!has_python_name(name)) {
+    return "";
+  }
+  return name == path::name(name) || machine.is_file(path::join(process.working_folder, name)) ? name : "gone/python";
+}
+
+/// Python looks for modules in the script's folder, so that is kept, if it is one. The script's name is not.
+std::string allowed_script(System& machine, const Process& process, const std::string& script) {
+  const std::string file = path::join(process.working_folder, script);
+  if (machine.is_folder(file)) {
+    return script;
+  }
+  const std::string written = machine.link(file) ? machine.real_path(file) : script;
+  const std::string folder = written.substr(0, written.size() - path::name(written).size());
+  return (machine.is_folder(path::join(process.working_folder, folder + ".")) ? folder : "gone/") + "script.py";
 }
 
 }  // namespace
@@ -92,11 +117,14 @@ Strings allowed_arguments(System& machine, const Process& process) {
   if (given.empty() || !has_python_name(process.executable)) {
     return {};
   }
-  Strings allowed = {names_a_python(machine, process, given.front()) ? given.front() : ""};
+  Strings allowed = {allowed_program(machine, process, given.front())};
   for (const char letter : interpreter_options(given)) {
-    if (contains("EIsS", std::string(1, letter))) {
+    if (contains("EIPsS", std::string(1, letter))) {
       allowed.push_back({'-', letter});
     }
+  }
+  if (const std::string script = script_argument(given); !script.empty()) {
+    allowed.push_back(allowed_script(machine, process, script));
   }
   if (has(given, "ipykernel_launcher") || has(given, "ipykernel")) {
     append(allowed, {"-m", "ipykernel_launcher"});
@@ -108,8 +136,7 @@ std::unique_ptr<System> with_credentials_hidden(System& machine) { return std::m
 
 void put_credentials_back(Variables& variables, const Variables& real) {
   for (const auto& [name, value] : real) {
-    if (const auto found = variables.find(name);
-        found != variables.end() && found->second == without_credentials(value)) {
+    if (const auto found = variables.find(name); found != variables.end() && found->second == hidden_value(value)) {
       found->second = value;
     }
   }

@@ -70,18 +70,23 @@ std::vector<std::string_view> possible_snapshots(std::string_view text) {
 
 /// Null unless the text starts with a whole one.
 stored::Value snapshot_at_start(std::string_view text, const std::string& name) {
+  bool within_limits = false;
   for (const auto tidied : {without_reply_marks, without_line_marks}) {
     const std::string lines = tidied(text);
     const std::string_view json = first_object(lines);
     if (!json_within_limits(json)) {
-      refuse_post(name, "is nested more deeply, or has more values, than any snapshot");
+      continue;
     }
+    within_limits = true;
     stored::Value record = stored::Value::parse(json, nullptr, false);
     // Prose may show how a snapshot starts, in a few fields.
     if (record.is_object() && record["schema"].is_number_integer() && record["format"] == kSnapshotFormat &&
         (record.contains("answers") || record["schema"] > kSnapshotSchema)) {
       return record;
     }
+  }
+  if (!within_limits) {
+    refuse_post(name, "is nested more deeply, or has more values, than any snapshot");
   }
   return {};
 }

@@ -1,5 +1,8 @@
 #include "snapshot/redaction.h"
 
+#include <utility>
+
+#include "base/characters.h"
 #include "base/path.h"
 #include "data/causes.h"
 #include "data/snapshot.h"
@@ -26,6 +29,34 @@ bool is_common_name(const std::string& name) {
   return name.size() < 2 || short_number.starts(name) ||
          std::ranges::any_of(data::kCommonNames,
                              [small = lower(name)](const auto& row) { return has(row.names, small); });
+}
+
+/// Windows also knows Bartholomew as BARTHO~1, john.smith as JOHN~1.SMI, and José as JOS~1 or JOSÉ~1. Each of these
+/// ends where its number starts, unless more follows.
+Strings short_names_of(const std::string& name) {
+  constexpr std::size_t kLettersKept = 6;
+  const std::size_t dot = name.rfind('.');
+  Strings names;
+  for (const bool only_ascii : {true, false}) {
+    std::string start;
+    std::size_t letters = 0;
+    for (std::string_view rest = std::string_view(name).substr(0, dot); !rest.empty() && letters < kLettersKept;) {
+      const Character letter = first_character(rest);
+      if (letter.code != ' ' && letter.code != '.' && (letter.code < 0x80 || !only_ascii)) {
+        start += rest.substr(0, letter.size);
+        ++letters;
+      }
+      rest.remove_prefix(letter.size);
+    }
+    if (start.empty() || start == name) {
+      continue;
+    }
+    add_once(names, start + "~");
+    for (char number = '1'; dot != std::string::npos && number <= '4'; ++number) {
+      add_once(names, start + "~" + number + name.substr(dot, 4));
+    }
+  }
+  return names;
 }
 
 /// The manual of causes stands for the words that reports are made of.
@@ -133,16 +164,8 @@ void Redaction::add_user(const std::string& name, Reach most) {
     add_user(name.substr(0, space), most);
   }
 
-  // Windows also knows BARTHOLOMEW as BARTHO~1, and john.smith as JOHN~1.SMI.
-  const std::size_t dot = name.rfind('.');
-  std::string tight = name.substr(0, dot);
-  std::erase_if(tight, [](char letter) { return letter == ' ' || letter == '.'; });
-  if (tight.size() > 6 || (tight != name && !tight.empty())) {
-    const std::string start = tight.substr(0, 6) + "~";
-    finder_.add(start, {"USER", Reach::word_start});
-    for (char number = '1'; dot != std::string::npos && number <= '4'; ++number) {
-      finder_.add(start + number + name.substr(dot, 4), {"USER", Reach::word_start});
-    }
+  for (const std::string& short_name : short_names_of(name)) {
+    finder_.add(short_name, {"USER", Reach::word_start});
   }
 }
 

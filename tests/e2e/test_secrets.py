@@ -90,7 +90,7 @@ class Planter:
     def path_in_log(self):
         name = self.pick(self.user, self.colleague)
         windows = f"C:\\Users\\{name}\\{self.folder_of(name)}\\lib"
-        short = re.sub("[ .]", "", self.user.rsplit(".", 1)[0]).encode()[:6].decode(errors="ignore").upper()
+        short = re.sub("[ .]", "", self.user.rsplit(".", 1)[0]).replace("é", self.pick("", "é"))[:6].upper()
         return self.pick(
             f"/home/{name}/{self.folder_of(name)}/lib",
             f"/data/{self.folder_of(self.user)}/{self.host}/lib",
@@ -213,10 +213,8 @@ class Secrets(unittest.TestCase):
         written = json.loads(whygpu("snapshot", *subject, "-o", file, "--json", **options))
         live, replayed = whygpu("check", *subject, "--json", **options), whygpu("check", "--from", file, "--json")
         self.assertIn("tensorflow", live)
-        # JSON cannot hold such a byte, and so two folders that differ only in it become one.
-        if "\\ufffd" not in live:
-            self.assertEqual((written["warnings"], json.loads(replayed)["snapshot"]["not_recorded"]), ([], []))
-            self.assertEqual(outline(replayed), outline(live))
+        self.assertEqual((written["warnings"], json.loads(replayed)["snapshot"]["not_recorded"]), ([], []))
+        self.assertEqual(outline(replayed), outline(live))
 
         shared = {
             "the snapshot": file.read_text(),

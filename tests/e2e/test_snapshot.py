@@ -91,6 +91,20 @@ class Recording(Case):
         replayed = report("check", "--from", "-", stdin=text)
         self.assertEqual((causes(replayed)[0], replayed["snapshot"]["not_recorded"]), ("cpu-only-build", []))
 
+    def test_a_module_beside_the_script_is_in_the_snapshot_and_the_script_is_not(self):
+        variables, script = self.make_home(), self.write(f"work/{TOKEN}.py", "print(flush=True); input()")
+        self.write("work/torch.py", "")
+        command = [f"{variables['HOME']}/env/bin/python", script]
+        with subprocess.Popen(command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            live = report("check", "--pid", process.pid, *ASSUMED)
+            text = whygpu("snapshot", "-o", "-", "--pid", process.pid, *ASSUMED).stdout
+            process.communicate(b"\n")
+        self.assertNotIn(TOKEN, text)
+        replayed = report("check", "--from", "-", stdin=text)
+        self.assertEqual(causes(replayed), causes(live))
+        self.assertIn("work/torch.py", str(replayed["findings"]))
+
     def test_a_name_stays_only_where_the_findings_rest_on_it(self):
         variables, file = self.make_home() | {"USER": "version", "CUDA_HOME": "/opt/version-runs"}, self.folder / "out"
         (warning,) = report("snapshot", "-o", file, *ASSUMED, **variables)["warnings"]
@@ -224,6 +238,7 @@ class Replaying(Case):
             ("Could not load dynamic library", "whygpu explain"),
             (whygpu("check", "--from", EXAMPLE, "--json").stdout, "is a report"),
             (text[: len(text) // 2], "cut short"),
+            (json.dumps(json.loads(text), indent=1).replace(": 64", ": NaN"), "cut short or damaged"),
             (text + text.replace("GeForce", "Quadro"), "snapshots that differ"),
             (text.replace('"schema":1', '"schema":99'), "later release"),
             (text.replace('"bits":64', '"bits":"many"'), "is damaged, in"),

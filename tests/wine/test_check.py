@@ -141,17 +141,22 @@ class TensorFlowOffPath(GpuCase, TensorFlowCase):
         self.assertEqual((causes(replayed), replayed["snapshot"]["not_recorded"]), (["library-missing"], []))
 
     def test_what_is_shared_holds_no_login_and_not_the_name_of_the_account(self):
-        account = self.in_cmd("echo %USERNAME%").stdout.decode().strip()
-        variables = (
-            r'set "USERNAME=" & set "USERPROFILE=C:\Users\Zelda Fitz" & set "CUDA_HOME=https://me:p@ss99@a.example"'
+        variables = {
+            **dict.fromkeys(("USER", "USERNAME", "LOGNAME"), ""),
+            "USERPROFILE": r"C:\Users\Zelda Fitz",
+            "CUDA_HOME": "https://me:p@ss99@a.example",
+            "CUDA_PATH": r"D:\ZELDAF~1\zelda_fitz-runs\Marlowe-runs",
+        }
+        start = "".join(f'set "{name}={value}" & ' for name, value in variables.items()) + f'"{windows_path(WHYGPU)}"'
+        lines = [f'cmd /s /c "{start} {words} --python "{self.python}""' for words in ("--markdown", "snapshot -o -")]
+        # Wine names the account after Linux's USER.
+        page, snapshot = (
+            self.prefix.run(line_starter(), variables={"LINE": line, "USER": "marlowe"}).stdout.decode()
+            for line in lines
         )
-        variables += rf' & set "CUDA_PATH=D:\ZELDAF~1\zelda_fitz-runs;C:\users\{account}\x"'
-        for words in ("snapshot -o -", "--markdown"):
-            text = self.in_cmd(
-                f'{variables} & "{windows_path(WHYGPU)}" {words} --python "{self.python}"'
-            ).stdout.decode()
-            self.assertIn("tensorflow", text.lower())
-            self.assertNotRegex(text, rf"(?i)zelda|ss99|users\\+(?-i:{account})\\")
+        self.assertIn("library-missing", page)
+        self.assertRegex(snapshot, r'"CUDA_PATH":"D:(\\\\USER\d*(-runs)?){3}"')
+        self.assertNotRegex(page + snapshot, "(?i)zelda|ss99|marlowe")
 
     def test_commands_are_for_powershell_when_it_started_whygpu(self):
         shell = self.write("powershell.exe", line_starter().read_bytes())
