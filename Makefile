@@ -11,7 +11,7 @@ export WHYGPU_BUILD := $(abspath $(BUILD))
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 SOURCES = $(shell find include src tests tools examples bench -name '*.h' -o -name '*.cpp' -o -name '*.c' 2>/dev/null)
 
-.PHONY: all configure run test renew-outputs test-sanitized test-real test-gpu bench lint lint-tools packages clean
+.PHONY: all configure run test judges renew-outputs test-sanitized test-real test-gpu bench lint lint-tools packages clean
 
 all: configure
 	cmake --build $(BUILD) -j $(JOBS) --target programs
@@ -30,6 +30,11 @@ run: all
 test: configure
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+
+# Programs that some tests are judged by, and are skipped without.
+judges:
+	$(PYTHON) -m venv $(BUILD)/judges/installer
+	$(BUILD)/judges/installer/bin/pip install -q --upgrade --target $(BUILD)/judges 'packaging>=26' uv
 
 # After a change of what whygpu prints. Read the difference before you commit it.
 renew-outputs: configure

@@ -23,6 +23,10 @@ foreach(layer ${layers})
 endforeach()
 add_custom_target(unit_tests DEPENDS ${unit_targets})
 
+add_executable(packaging_answer packaging/answer.cpp)
+target_link_libraries(packaging_answer PRIVATE whygpu_packaging nlohmann_json::nlohmann_json)
+whygpu_warnings(packaging_answer)
+
 # e2e/test_NAME.py runs the built program against things that this project did not write.
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)

@@ -6,6 +6,7 @@
 #include "inspect/python.h"
 #include "inspect/subject.h"
 #include "repair/plan.h"
+#include "repair/requirements.h"
 #include "snapshot/credentials.h"
 #include "system/child.h"
 
@@ -58,11 +59,6 @@ RepairSession::RepairSession(System& system, const InspectRequest& subject, cons
       locked_folders_.push_back(home);
     }
   }
-}
-
-Target RepairSession::target() const {
-  return {.os = shell_ == Shell::sh ? Os::linux : Os::windows,
-          .python = python_.version ? std::optional(python_.version->value.first(2)) : std::nullopt};
 }
 
 std::vector<Journal> RepairSession::journals() const {
@@ -143,7 +139,7 @@ void RepairSession::note_all(const UndoPlan& plan) {
 }
 
 bool RepairSession::take_back(Journal& journal, const std::function<bool(const Change&)>& only) {
-  const UndoPlan plan = plan_undo(journal, {.only = only, .target = target()});
+  const UndoPlan plan = plan_undo(journal, {.only = only, .markers = marker_variables(python_)});
   note_all(plan);
   carry_out_undo(plan, journal);
   return plan.held.empty();

@@ -21,7 +21,6 @@ class RepairSession {
   const Python& python() const { return python_; }
   const Style& style() const { return output_.style; }
   Shell shell() const { return shell_; }
-  Target target() const;
   std::vector<Journal> journals() const;
   Json& json() { return json_; }
 

@@ -4,6 +4,7 @@
 #include "cli/repair_session.h"
 #include "diagnose/shell.h"
 #include "repair/offer.h"
+#include "repair/requirements.h"
 #include "report/repair_report.h"
 
 namespace whygpu {
@@ -48,7 +49,7 @@ class Undo {
   std::vector<UndoPlan> plan() const {
     std::vector<UndoPlan> plans;
     for (const Journal& journal : journals_) {
-      plans.push_back(plan_undo(journal, {.force = request_.force, .target = session_.target()}));
+      plans.push_back(plan_undo(journal, {.force = request_.force, .markers = marker_variables(session_.python())}));
     }
     return plans;
   }

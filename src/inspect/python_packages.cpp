@@ -44,34 +44,7 @@ Package package_named(System& system, std::string_view stem, const std::string& 
   return package;
 }
 
-std::string extra_in_marker(const std::string& marker) {
-  const std::string compact = replace_all(replace_all(marker, " ", ""), "'", "\"");
-  constexpr std::string_view kTest = "extra==\"";
-  const std::size_t at = compact.find(kTest);
-  return at == std::string::npos ? "" : normal_package_name(split(compact.substr(at + kTest.size()), "\"")[0]);
-}
-
 }  // namespace
-
-Requirement parse_requirement(const std::string& text) {
-  const std::size_t semicolon = text.find(';');
-  const std::string wanted = trim(text.substr(0, semicolon));
-  const std::size_t name_end = std::min(wanted.find_first_of(" [(<>=!~@"), wanted.size());
-  Requirement requirement{.name = normal_package_name(wanted.substr(0, name_end))};
-  std::string rest = trim(wanted.substr(name_end));
-  if (const std::size_t end = rest.find(']'); rest.starts_with('[') && end != std::string::npos) {
-    requirement.extras = words(rest.substr(1, end - 1), ", ");
-    rest.erase(0, end + 1);
-  }
-  requirement.versions = contains(rest, "@") ? "" : join(words(rest, " ()"), "");
-  if (semicolon != std::string::npos) {
-    requirement.marker = trim(text.substr(semicolon + 1));
-    requirement.extra = extra_in_marker(requirement.marker);
-  }
-  return requirement;
-}
-
-std::string normal_package_name(std::string_view name) { return join(words(lower(name), "-_."), "-"); }
 
 std::vector<Package> packages_in(System& system, const std::string& folder, const Strings& names) {
   std::vector<Package> packages;
@@ -106,18 +79,10 @@ Answer<std::vector<RecordedFile>> read_record(System& system, const Package& pac
   if (!text) {
     return text.gap();
   }
-  std::vector<RecordedFile> files;
-  for (const std::string& line : lines(*text)) {
-    // PATH,HASH,SIZE. Only the path can hold a comma, and is then in quotes.
-    const std::size_t last = line.rfind(',');
-    const std::size_t first = last == std::string::npos || last == 0 ? std::string::npos : line.rfind(',', last - 1);
-    if (first == std::string::npos) {
-      continue;
-    }
-    const std::string file = path::join(package.folder, trim(line.substr(0, first), "\""));
-    const auto size = to_integer(trim(line.substr(last + 1)));
-    files.push_back({contains(line, "..") ? path::normal(file) : file,
-                     size ? std::optional(static_cast<std::uint64_t>(*size)) : std::nullopt});
+  std::vector<RecordedFile> files = parse_record(*text);
+  for (RecordedFile& file : files) {
+    const std::string whole = path::join(package.folder, file.path);
+    file.path = contains(file.path, "..") ? path::normal(whole) : whole;
   }
   return files;
 }

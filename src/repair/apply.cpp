@@ -8,6 +8,7 @@
 #include "cuda/library_names.h"
 #include "diagnose/install_conda.h"
 #include "diagnose/shell.h"
+#include "inspect/python_packages.h"
 #include "repair/conda.h"
 #include "repair/installer.h"
 #include "repair/package_steps.h"
@@ -54,12 +55,12 @@ class Arrivals {
   void follow(const Requirement& wanted) {
     const Package* staged = first_where(staged_, [&wanted](const Package& one) { return one.name == wanted.name; });
     // If the installer has not met it, it is for another system or Python.
-    if (staged == nullptr || !satisfies(Version::of(staged->version), wanted.versions)) {
+    if (staged == nullptr || !satisfies(staged->version, wanted.versions)) {
       return;
     }
     const Package* installed = python_.package(wanted.name);
     const bool arrives = installed == nullptr || has(step_.renewed, wanted.name) || has(step_.removed, wanted.name) ||
-                         !satisfies(Version::of(installed->version), wanted.versions);
+                         !satisfies(installed->version, wanted.versions);
     if (arrives && !wanted_.contains(wanted.name)) {
       wanted_[wanted.name] = wanted.versions;
       packages_.push_back(*staged);
@@ -69,8 +70,7 @@ class Arrivals {
       return;
     }
     for (const Requirement& needed : read_requirements(system_, *staged).or_empty()) {
-      const auto names_it = [&needed](const std::string& extra) { return normal_package_name(extra) == needed.extra; };
-      if (needed.extra.empty() || std::ranges::any_of(wanted.extras, names_it)) {
+      if (needed.applies(marker_variables(python_), wanted.extras)) {
         follow(needed);
       }
     }

@@ -4,6 +4,7 @@
 #include "data/wheels.h"
 #include "diagnose/install.h"
 #include "inspect/frameworks.h"
+#include "inspect/python_packages.h"
 #include "repair/error.h"
 #include "repair/package_steps.h"
 #include "repair/requirements.h"
@@ -104,7 +105,7 @@ std::optional<InstallStep> numpy_step(System& system, const Facts& facts, const 
   Strings bounds = {"<2"};
   for (const Package& package : framework.packages) {
     for (const Requirement& one : read_requirements(system, package).or_empty()) {
-      if (one.name == "numpy" && one.extra.empty() && !one.versions.empty() && applies_to(one, target_of(facts))) {
+      if (one.name == "numpy" && !one.versions.empty() && one.applies(marker_variables(*facts.python))) {
         add_once(bounds, one.versions);
       }
     }
@@ -134,7 +135,7 @@ Strings packages_left_without(System& system, const Facts& facts, const InstallS
       continue;
     }
     for (const Requirement& needed : read_requirements(system, package).or_empty()) {
-      if (goes(needed.name) && needed.extra.empty() && applies_to(needed, target_of(facts))) {
+      if (goes(needed.name) && needed.applies(marker_variables(*facts.python))) {
         add_once(sentences,
                  fmt::format("{0} {1} requires {2}, which {3} replaces. Installing or upgrading {0} would put "
                              "{2} back over it.",
@@ -162,9 +163,10 @@ Strings check_other_packages(System& system, const Facts& facts, const InstallSt
     for (const Requirement& needed : read_requirements(system, package).or_empty()) {
       const Package* before = facts.python->package(needed.name);
       const Package* after = arrival(needed.name);
-      if (before == nullptr || after == nullptr || !(needed.extra.empty() || needed.name.starts_with("nvidia-")) ||
-          !applies_to(needed, target_of(facts)) || !satisfies(Version::of(before->version), needed.versions) ||
-          satisfies(Version::of(after->version), needed.versions)) {
+      // Nothing records which extras a package was installed with, but NVIDIA's are there for no other reason.
+      const Strings extras = needed.name.starts_with("nvidia-") ? Strings{needed.extra} : Strings();
+      if (before == nullptr || after == nullptr || !needed.applies(marker_variables(*facts.python), extras) ||
+          !satisfies(before->version, needed.versions) || satisfies(after->version, needed.versions)) {
         continue;
       }
       const std::string clash =

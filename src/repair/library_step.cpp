@@ -4,6 +4,7 @@
 #include "cuda/library_names.h"
 #include "data/wheels.h"
 #include "diagnose/install.h"
+#include "inspect/python_packages.h"
 #include "repair/package_steps.h"
 #include "repair/requirements.h"
 
@@ -55,7 +56,7 @@ class WheelList {
     }
     const std::string versions = versions_for(*library, *wheel);
     const Package* installed = python_.package(*wheel);
-    const bool only_damaged = installed != nullptr && satisfies(Version::of(installed->version), versions);
+    const bool only_damaged = installed != nullptr && satisfies(installed->version, versions);
     add(*wheel, only_damaged ? "==" + installed->version : versions);
 
     const bool cannot_bind = std::ranges::any_of(framework_.loads, [&](const LoadAttempt& load) {

@@ -30,7 +30,7 @@ std::optional<Package> likely_package(const std::string& text) {
   for (const std::string& clause : words(requirement.versions, ",")) {
     const Version bound = Version::of(trim(clause, "<="));
     if (clause.starts_with("==") && !clause.ends_with('*')) {
-      return Package{requirement.name, bound.text()};
+      return Package{requirement.name, trim(clause, "=")};
     }
     if (clause.starts_with('<') && bound == bound.first(1)) {
       return Package{requirement.name, fmt::format("{}.999", bound[0] - 1)};

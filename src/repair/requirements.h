@@ -1,19 +1,12 @@
-// As much of Python's version specifiers and markers as it takes to tell whether a package may stay. Choosing versions
-// is left to pip and uv.
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include "inspect/python_packages.h"
-#include "solve/solve.h"
+#include "facts/python.h"
+#include "packaging/requirement.h"
+#include "packaging/specifier.h"
 
 namespace whygpu {
 
-/// `versions` is such as ">=9.3,<10" or "==0.22.*". Only the numbers count: 2.4.1+cpu and 2.4.1rc1 are 2.4.1.
-bool satisfies(const Version& version, std::string_view versions);
-
-/// False if the requirement's marker is for another Python version or system. Extras are not looked at.
-bool applies_to(const Requirement& requirement, const Target& target);
+/// What a requirement's marker may ask about this Python, as far as it is known.
+MarkerVariables marker_variables(const Python& python);
 
 }  // namespace whygpu

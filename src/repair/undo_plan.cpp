@@ -70,7 +70,7 @@ class UndoPlanner {
   UndoPlan& plan() { return plan_; }
 
   void plan_for(const Change& change) {
-    const UndoSurvey survey = survey_change(change, home_, files_, request_.target);
+    const UndoSurvey survey = survey_change(change, home_, files_, request_.markers);
     const bool wanted = !request_.only || request_.only(change);
     std::vector<Obstacle> holding;
     std::vector<Obstacle> forced;
@@ -117,7 +117,7 @@ class UndoPlanner {
       }
       for (const Requirement& need : package.contents.needs) {
         const auto is_it = [&need](const InstalledPackage& one) { return !one.later && one.list.name == need.name; };
-        if (need.extra.empty() && std::ranges::any_of(survey.packages, is_it)) {
+        if (need.applies(request_.markers) && std::ranges::any_of(survey.packages, is_it)) {
           held.insert(need.name);
         }
       }

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "packaging/marker.h"
 #include "repair/journal.h"
-#include "solve/solve.h"
 
 namespace whygpu {
 
@@ -51,7 +51,7 @@ struct UndoRequest {
   bool force = false;
   /// The changes to take back. Without it, all of them; the journal must then be whole, unless it is forced.
   std::function<bool(const Change&)> only;
-  Target target;  ///< For the markers of other packages' requirements.
+  MarkerVariables markers;  ///< For other packages' requirements.
 };
 
 /// Throws RepairError if the journal cannot be used.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "repair/requirements.h"
+#include "packaging/specifier.h"
 
 namespace whygpu {
 namespace {
@@ -12,14 +12,14 @@ class Surveyor {
   Surveyor(const Change& change, Home& home, const ForeseenFiles& files)
       : change_(change), home_(home), files_(files) {}
 
-  UndoSurvey run(const Target& target) {
+  UndoSurvey run(const MarkerVariables& markers) {
     find_spots();
     find_packages();
     find_replaced_packages();
     for (auto& [key, spot] : survey_.spots) {
       judge(spot);
     }
-    find_needed_packages(target);
+    find_needed_packages(markers);
     return std::move(survey_);
   }
 
@@ -156,7 +156,7 @@ class Surveyor {
   }
 
   /// pip installs nothing that is there already, so a later package may lean on what the change has brought.
-  void find_needed_packages(const Target& target) {
+  void find_needed_packages(const MarkerVariables& markers) {
     for (const InstalledPackage& ours : survey_.packages) {
       if (ours.later) {
         continue;
@@ -165,10 +165,9 @@ class Surveyor {
       const std::vector<PackageList> originals = originals_of(package);
       const auto loses = [&](const Requirement& need) {
         const auto meets = [&need](const PackageList& one) {
-          return one.name == need.name && satisfies(Version::of(one.version), need.versions);
+          return one.name == need.name && satisfies(one.version, need.versions);
         };
-        return need.extra.empty() && applies_to(need, target) && meets(ours.list) &&
-               std::ranges::none_of(originals, meets);
+        return need.applies(markers) && meets(ours.list) && std::ranges::none_of(originals, meets);
       };
       for (const InstalledPackage& theirs : survey_.packages) {
         if (theirs.later && std::ranges::any_of(theirs.contents.needs, loses)) {
@@ -195,8 +194,8 @@ Strings Spot::packages() const {
   return names;
 }
 
-UndoSurvey survey_change(const Change& change, Home& home, const ForeseenFiles& files, const Target& target) {
-  return Surveyor(change, home, files).run(target);
+UndoSurvey survey_change(const Change& change, Home& home, const ForeseenFiles& files, const MarkerVariables& markers) {
+  return Surveyor(change, home, files).run(markers);
 }
 
 }  // namespace whygpu

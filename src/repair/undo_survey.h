@@ -7,7 +7,6 @@
 
 #include "repair/change.h"
 #include "repair/foreseen_files.h"
-#include "solve/solve.h"
 
 namespace whygpu {
 
@@ -56,6 +55,6 @@ struct UndoSurvey {
   std::vector<Obstacle> obstacles;
 };
 
-UndoSurvey survey_change(const Change& change, Home& home, const ForeseenFiles& files, const Target& target);
+UndoSurvey survey_change(const Change& change, Home& home, const ForeseenFiles& files, const MarkerVariables& markers);
 
 }  // namespace whygpu

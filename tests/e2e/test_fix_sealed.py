@@ -8,9 +8,9 @@ import shutil
 import threading
 import unittest
 
-from repair_scene.scene import Scene, nvidia, state_of, tensorflow, unpack, write_wheel
+from repair_scene.scene import WHYGPU, Scene, nvidia, state_of, tensorflow, unpack, write_wheel
 
-UV = shutil.which("uv")
+UV = shutil.which("uv", path=os.path.dirname(WHYGPU) + "/judges/bin") or shutil.which("uv")
 
 
 class IndexWithLogin(http.server.SimpleHTTPRequestHandler):
@@ -81,7 +81,7 @@ class Pip(Sealed):
         self.expect_sealed_repair("pip")
 
 
-@unittest.skipUnless(UV, "uv is not installed")
+@unittest.skipUnless(UV, "needs uv: `make judges`")
 class Uv(Sealed):
     def setUp(self):
         super().setUp()

@@ -1,0 +1,18 @@
+// Version specifiers, as PEP 440 defines them. They tell whether a version that is there will do, so a pre-release
+// counts like any other. Choosing among versions is left to pip and uv.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace whygpu {
+
+/// For one clause, such as ">=9.3" or "==0.22.*". Nothing if the clause is not valid. What is not a version meets
+/// only "===".
+std::optional<bool> meets_clause(std::string_view version, std::string_view clause);
+
+/// For clauses between commas; any version meets none at all. One that is not valid, as ">=1.2.*" in old packages,
+/// rules nothing out.
+bool satisfies(std::string_view version, std::string_view clauses);
+
+}  // namespace whygpu
