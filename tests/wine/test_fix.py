@@ -1,6 +1,7 @@
 """The commands that whygpu prints, run in cmd. The slower tests of `fix` are in tests/real."""
 
 import json
+import shutil
 
 from case import AWKWARD, WHYGPU, puppet
 from tensorflow_case import CUDA_DLLS, TensorFlowCase
@@ -38,6 +39,55 @@ class RepairCase(TensorFlowCase):
     def offered_commands(self):
         report = self.whygpu("check", "--python", self.python, *MACHINE)[1]
         return [command for finding in report["findings"] for fix in finding["fixes"] for command in fix["commands"]]
+
+
+class Undo(RepairCase):
+    """The repair installs a wheel with a path that is past Windows's usual limit, over an older one."""
+
+    LONG = "nvidia/cudnn/" + "/".join(["include" * 8] * 5) + "/cudnn.h"
+
+    def setUp(self):
+        super().setUp()
+        self.install_cuda(self.HOME)
+        libraries = {}
+        for file in list(self.home.glob("cudnn*")):
+            libraries[f"nvidia/cudnn/bin/{file.name}"] = file.read_bytes()
+            file.unlink()
+        self.write_package(self.site, "9.1", {"nvidia/cudnn/old.txt": b"old"})
+        self.write_package("wheel/site-packages", "8.9", libraries | {self.LONG: b"new"})
+        self.write("tools/uv.exe", puppet().read_bytes())
+        # cmd would take this one, from the working folder.
+        self.write("work/uv.exe", b"not a program")
+        self.variables |= {"INSTALL": windows_path(self.folder / "wheel"), "SHOW": "UV_INDEX", "uv_index": "kept"}
+        self.before = self.files()
+
+    def write_package(self, site, version, files):
+        record = f"nvidia_cudnn_cu11-{version}.dist-info/RECORD"
+        for path, content in (files | {record: "".join(f"{path},,\r\n" for path in [*files, record])}).items():
+            self.write(f"{site}/{path}", content)
+
+    def files(self):
+        return {path: path.read_bytes() for path in (self.folder / self.site).rglob("*") if path.is_file()}
+
+    def test_the_installer_is_sealed_and_an_edit_is_kept(self):
+        done = self.prefix.run(WHYGPU, *self.command("fix"), variables=self.variables, cwd=self.folder / "work")
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertIn(b"[--config-file]", done.stderr)
+        self.assertIn(b"[kept]", done.stderr)
+        self.write(f"{self.site}/{self.LONG}", "NEW")
+        (fix,) = self.expect("incomplete", "undo")["advice"]
+        self.assertEqual(self.in_cmd(f"{fix['commands'][0]} --yes", cwd=self.folder).returncode, 0)
+        self.assertEqual((self.home / "whygpu-kept-1/Lib/site-packages" / self.LONG).read_text(), "NEW")
+        self.assertEqual(self.files(), self.before)
+
+    def test_what_a_later_package_needs_stays(self):
+        self.expect("repaired", "fix")
+        self.write(f"{self.site}/mytool-1.0.dist-info/METADATA", "Requires-Dist: nvidia-cudnn-cu11<9; os_name == 'nt'")
+        record = self.write(f"{self.site}/mytool-1.0.dist-info/RECORD", "")
+        self.assertIn("mytool 1.0", self.expect("incomplete", "undo")["notes"][0])
+        shutil.rmtree(record.parent)
+        self.expect("undone", "undo")
+        self.assertEqual(self.files(), self.before)
 
 
 class PrintedCommands(RepairCase):
