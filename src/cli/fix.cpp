@@ -192,18 +192,23 @@ class Repair {
     session_.json()["findings"] = diagnosis_json(diagnosis_, facts_)["findings"];
     const bool problem =
         std::ranges::any_of(diagnosis_.findings, [](const auto& one) { return one.severity == Severity::error; });
-    session_.tell(problem ? "\n" + diagnosis_text(diagnosis_, facts_, session_.style()) : "");
+    session_.tell(problem || diagnosis_.verdict == Verdict::unknown
+                      ? "\n" + diagnosis_text(diagnosis_, facts_, session_.style())
+                      : "");
     return problem;
   }
 
   int finish_without_a_plan() {
     const bool problem = show_what_is_left();
-    session_.tell(problem ? "" : printable(diagnosis_.summary) + "\n");
+    session_.tell(problem || diagnosis_.verdict == Verdict::unknown ? "" : printable(diagnosis_.summary) + "\n");
     show_advice();
     if (problem || !plan_.obstacles.empty()) {
       const std::string way_on =
           advice_.empty() ? "this. The findings say what can." : "this here. Use the commands just above.";
       return session_.finish("refused", "Nothing was changed: `fix` cannot mend " + way_on, kExitProblem);
+    }
+    if (diagnosis_.verdict == Verdict::unknown) {
+      return session_.finish("refused", "Nothing was changed: whether a repair is needed is not known.", kExitProblem);
     }
     return session_.finish("nothing-to-do", "There is nothing to repair in " + session_.python().prefix + ".", kExitOk);
   }
@@ -226,7 +231,7 @@ class Repair {
     const bool problem = show_what_is_left();
     show_advice();
     const std::string undo = whygpu_command("undo", session_.python(), machine.host.shell);
-    if (problem) {
+    if (problem || (proofs.empty() && diagnosis_.verdict == Verdict::unknown)) {
       return session_.finish(
           "unproved", "The repair stays in place, but the GPU is not shown to work. To take it back, run: " + undo,
           kExitProblem);

@@ -4,6 +4,7 @@
 #include "data/frameworks.h"
 #include "diagnose/frameworks.h"
 #include "diagnose/install.h"
+#include "diagnose/install_conda.h"
 #include "diagnose/shell.h"
 #include "diagnose/windows.h"
 
@@ -175,6 +176,8 @@ std::optional<Finding> numpy_too_new(const Facts& facts, const Framework& framew
     finding.fixes.push_back(bypass_fix(facts, *entry));
   } else if (is_externally_managed(facts)) {
     finding.fixes.push_back(gpu_build_fix(facts, framework));
+  } else if (is_from_conda(facts, "numpy", Version::of(numpy->version))) {
+    finding.fixes.push_back(conda_replacement_fix(facts, "numpy", "<2"));
   } else {
     finding.fixes.push_back({"go back to NumPy 1", install_commands(facts, {"numpy<2"})});
   }

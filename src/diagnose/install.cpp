@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "diagnose/install_conda.h"
 #include "diagnose/no_overwrite.h"
 #include "diagnose/shell.h"
 #include "logs/sightings.h"
@@ -84,6 +85,9 @@ Strings uninstall_commands(const Facts& facts, const Strings& packages) {
 }
 
 Fix gpu_build_fix(const Facts& facts, const Framework& framework) {
+  if (is_from_conda(facts, framework)) {
+    return conda_build_fix(facts, framework);
+  }
   Target target = target_of(facts);
   const bool is_torch_in_log = facts.log && framework.name == "pytorch";
   if (is_torch_in_log && !facts.machine.host.os) {
@@ -132,6 +136,9 @@ Fix reinstall_fix(const Facts& facts, const Framework& framework) {
   }
   if (framework.is_program()) {
     return {"install or build " + framework.title + " again"};
+  }
+  if (is_from_conda(facts, framework)) {
+    return conda_reinstall_fix(facts, framework);
   }
   // A version such as 2.4.1+cu118 is not on PyPI.
   if (requirements.empty() || is_externally_managed(facts) || contains(requirements.front(), "+")) {

@@ -20,6 +20,10 @@ Strings assume_driver_for_conda(const Facts& facts, const Version& cuda) {
       set_variable("CONDA_OVERRIDE_CUDA", (driver ? driver->value : cuda).first(2).text(), facts.machine.host.shell)};
 }
 
+std::string conda_name_of(const Framework& framework) {
+  return split(framework_named(framework.name).conda_build, "=").front();
+}
+
 }  // namespace
 
 std::string conda_install_command(const Facts& facts, const Strings& arguments, const std::string& program) {
@@ -39,13 +43,25 @@ bool is_from_conda(const Facts& facts, std::string_view name, const Version& ver
 
 bool is_from_conda(const Facts& facts, const Framework& framework) {
   return !framework.is_program() && facts.python && path::is_inside(framework.build.folder, facts.python->prefix) &&
-         is_from_conda(facts, split(framework_named(framework.name).conda_build, "=").front(),
-                       framework.build.release());
+         is_from_conda(facts, conda_name_of(framework), framework.build.release());
 }
 
 Fix conda_replacement_fix(const Facts& facts, const std::string& name, const std::string& versions,
                           const std::string& program) {
   return {"have conda install " + name + versions, {conda_install_command(facts, {name + versions}, program)}};
+}
+
+Fix conda_reinstall_fix(const Facts& facts, const Framework& framework) {
+  // The files may be in packages that its own one requires, such as libtorch and tensorflow-base.
+  const std::string name = conda_name_of(framework);
+  const std::string module(framework_named(framework.name).module);
+  Strings arguments = {"--force-reinstall"};
+  for (const CondaPackage& one : facts.python ? facts.python->conda_packages : std::vector<CondaPackage>()) {
+    if (has(Strings{name, name + "-base", name + "-core", "lib" + module}, one.name)) {
+      arguments.push_back(join({one.name, one.version, one.build}, "="));
+    }
+  }
+  return {"have conda reinstall " + framework.title, {conda_install_command(facts, arguments)}};
 }
 
 Fix conda_build_fix(const Facts& facts, const Framework& framework, const std::string& program) {

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "diagnose/install.h"
+#include "diagnose/install_conda.h"
 #include "diagnose/shell.h"
 #include "diagnose/windows.h"
 
@@ -12,15 +13,6 @@ namespace {
 using LoadList = std::vector<const LoadAttempt*>;
 
 bool is_conda(const Facts& facts) { return facts.python && facts.python->kind == Python::Kind::conda; }
-
-std::string conda_command(const Facts& facts, const Strings& arguments) {
-  Strings words = {"conda", "install", "-c", "conda-forge"};
-  if (!facts.python->prefix.empty()) {
-    append(words, {"-p", facts.python->prefix});
-  }
-  append(words, arguments);
-  return command_line(words, facts.machine.host.shell);
-}
 
 bool has_conda_package(const Facts& facts, std::string_view name) {
   return facts.python && std::ranges::any_of(facts.python->conda_packages,
@@ -59,7 +51,7 @@ Fix conda_library_fix(const Facts& facts, const Framework& framework, const Load
   if (installed) {
     packages.insert(packages.begin(), "--force-reinstall");
   }
-  Fix fix{"install NVIDIA's libraries in this environment", {conda_command(facts, packages)}};
+  Fix fix{"install NVIDIA's libraries in this environment", {conda_install_command(facts, packages)}};
   reach_folders(facts, loads, unreached, fix);
   return fix;
 }

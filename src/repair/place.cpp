@@ -6,6 +6,7 @@
 #include "diagnose/install.h"
 #include "diagnose/shell.h"
 #include "inspect/python.h"
+#include "inspect/unused_folder.h"
 
 namespace whygpu {
 namespace {
@@ -71,12 +72,16 @@ std::optional<std::string> reason_to_leave_alone(System& system, const Python& p
 std::vector<Fix> own_environment_advice(System& system, const Facts& facts, const Python& python,
                                         const Framework& framework) {
   const Host& host = facts.machine.host;
-  const std::string own_python = os_of(facts) == Os::windows ? R"(gpu-env\Scripts\python.exe)" : "gpu-env/bin/python";
+  const auto folder = unused_folder_name(system, "gpu-env");
+  if (!folder) {
+    return {{"make an environment of your own, in a folder that you may write to, and run `whygpu fix` there"}};
+  }
+  const std::string own_python = *folder + (os_of(facts) == Os::windows ? R"(\Scripts\python.exe)" : "/bin/python");
   // An environment can see the packages of the installation that it is made from, but not those of another environment.
   const bool sees_packages = python.prefix == python.base_prefix;
   const auto commands = [&](Strings make) {
     make.insert(make.begin(), {python.executable, "-m", "venv"});
-    append(make, sees_packages ? Strings{"--system-site-packages", "gpu-env"} : Strings{"gpu-env"});
+    append(make, sees_packages ? Strings{"--system-site-packages", *folder} : Strings{*folder});
     Strings all = {command_line(make, host.shell)};
     if (const auto release = solve(framework.name, target_of(facts), framework.build.release()).release;
         release && !sees_packages) {

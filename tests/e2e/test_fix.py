@@ -12,8 +12,9 @@ from repair_scene.scene import NEEDED, SITE, Scene, library, numpy, nvidia, pack
 
 
 def without_root_powers():
-    capability_bound_drop, override_permissions = 24, 1
-    ctypes.CDLL(None).prctl(capability_bound_drop, override_permissions, 0, 0, 0)
+    capability_bound_drop, override_permissions, read_anything = 24, 1, 2
+    for capability in (override_permissions, read_anything):
+        ctypes.CDLL(None).prctl(capability_bound_drop, capability, 0, 0, 0)
 
 
 class LibrariesOnDisk(Scene):
@@ -92,16 +93,26 @@ class LibrariesOnDisk(Scene):
         )
         self.expect_state(before)
 
+    def test_what_it_cannot_read_is_neither_repaired_nor_called_whole(self):
+        for folder in (self.site, self.site / "tensorflow"):
+            folder.chmod(0)
+            result = self.whygpu("fix", "--yes", preexec_fn=without_root_powers)
+            folder.chmod(0o755)
+            self.assertEqual((result.returncode, "permission denied" in result.stdout), (1, True), result.stdout)
+            self.assertFalse(self.journal.exists())
+
     def test_a_managed_python_gets_commands_that_need_no_sudo(self):
         self.become_an_installation()
         (self.site.parent / "EXTERNALLY-MANAGED").touch()
+        (self.tools / "gpu-env").mkdir()
         before = state_of(self.folder)
         report = self.expect("refused", "fix", "--yes")
         self.assertIn("managed by the system", report["obstacles"][0])
         make, repair = report["advice"][-1]["commands"][-2:]
         # Installing pip takes seconds, and this repair needs none.
         self.start("bash", "-ec", f"{make} --without-pip; {repair} --yes {' '.join(self.machine)}", check=True)
-        self.python = self.tools / "gpu-env/bin/python"
+        self.assertEqual(os.listdir(self.tools / "gpu-env"), [])
+        (self.python,) = self.tools.glob("gpu-env*/bin/python")
         self.assertTrue(self.imports())
         self.assertEqual([path for path in state_of(self.folder).keys() - before if "__pycache__" not in path], [])
 

@@ -113,7 +113,9 @@ class Conda(Scene):
     def expect_condas_command(self, *words):
         self.offer_with_copier(first=f"touch {self.tools}/started")
         before = state_of(self.folder)
-        command = self.expect("refused", "fix", "--yes")["advice"][0]["commands"][-1]
+        report = self.expect("refused", "fix", "--yes")
+        self.assertNotIn("-m pip", json.dumps(report["findings"][0]["fixes"]))
+        command = report["advice"][0]["commands"][-1]
         typed = self.start("bash", "-c", f"printf '%s\\n' {command}").stdout.splitlines()
         self.assertEqual(
             typed, [self.variables["MAMBA_EXE"], "install", "-c", "conda-forge", "-p", str(self.prefix), *words]
@@ -127,8 +129,8 @@ class Conda(Scene):
         self.expect_condas_command("pytorch=*=cuda*", "cuda-version<13")
 
     def test_condas_numpy_is_left_to_conda(self):
-        self.own_by_conda("numpy-base", numpy("2.1.0"))
-        self.expect_condas_command("numpy-base<2")
+        self.own_by_conda("numpy", numpy("2.1.0"))
+        self.expect_condas_command("numpy<2")
 
     @unittest.skipIf(sys.version_info >= (3, 15), "no known TensorFlow is built for this Python")
     def test_no_dependency_or_shared_file_of_pips_replaces_condas(self):

@@ -55,6 +55,8 @@ class Undo(RepairCase):
             file.unlink()
         self.write_package(self.site, "9.1", {"nvidia/cudnn/old.txt": b"old"})
         self.write_package("wheel/site-packages", "8.9", libraries | {self.LONG: b"new"})
+        for name in ("cublas", "cuda_nvrtc"):
+            self.write(f"wheel/site-packages/nvidia_{name}_cu11-11.8.dist-info/RECORD", "")
         self.write("tools/uv.exe", puppet().read_bytes())
         # cmd would take this one, from the working folder.
         self.write("work/uv.exe", b"not a program")

@@ -55,6 +55,9 @@ void rename_file(const std::string& from, const std::string& to, DWORD flags) {
 }  // namespace
 
 std::optional<Stamp> stamp(const std::string& path) {
+  if (path.empty()) {
+    return std::nullopt;
+  }
   const std::wstring name = unlimited_path(path);
   WIN32_FILE_ATTRIBUTE_DATA status{};
   if (GetFileAttributesExW(name.c_str(), GetFileExInfoStandard, &status) == 0) {
