@@ -53,7 +53,8 @@ void put_in_front(Process& process, const std::string& name, Strings entries, co
 
 Facts inspect_command(System& system, const std::string& program, const Strings& command, const std::string& python) {
   // The command is about to start the driver itself, and the user is waiting.
-  InspectRequest request{.python = python, .no_probe = true};
+  InspectRequest request{
+      .python = python, .no_probe = true, .command = is_named_like_python(program) ? command : Strings()};
   if (!python.empty()) {
     return inspect(system, request);
   }
@@ -62,7 +63,7 @@ Facts inspect_command(System& system, const std::string& program, const Strings&
                                                          : interpreter_of_script(system, here, program);
   try {
     if (interpreter && is_named_like_python(*interpreter)) {
-      return inspect(system, {.python = *interpreter, .no_probe = true});
+      return inspect(system, {.python = *interpreter, .no_probe = true, .command = command});
     }
     Facts facts = inspect(system, {.program = program, .no_probe = true});
     if (facts.frameworks.front().build.uses_cuda()) {

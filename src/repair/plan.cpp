@@ -258,7 +258,7 @@ class Planner {
 }  // namespace
 
 bool may_be_mended(const Finding& finding) {
-  return finding.severity != Severity::note &&
+  return finding.severity != Severity::note && !finding.needs_access &&
          (is_about_libraries(finding) || is_about_the_build(finding) ||
           has(Strings{"package-conflict", "driver-too-old", "compiler-tools-missing"}, finding.cause.name()));
 }
@@ -276,8 +276,12 @@ Plan plan_repair(System& system, const Facts& facts, const Diagnosis& diagnosis,
   for (const Framework& framework : facts.frameworks) {
     Findings faults = diagnosis.findings;
     std::erase_if(faults, [&](const Finding& one) { return one.framework != framework.name || !may_be_mended(one); });
+    // What is merely unreadable must not be installed again.
+    const bool needs_access = std::ranges::any_of(diagnosis.findings, [&framework](const Finding& one) {
+      return one.framework == framework.name && one.needs_access;
+    });
     try {
-      if (framework.installed && (!faults.empty() || has(just_changed, framework.name))) {
+      if (framework.installed && !needs_access && (!faults.empty() || has(just_changed, framework.name))) {
         planner.plan_for(framework, faults, has(just_changed, framework.name));
       }
     } catch (const RepairError& obstacle) {

@@ -94,7 +94,7 @@ class LibrariesOnDisk(Scene):
         self.expect_state(before)
 
     def test_what_it_cannot_read_is_neither_repaired_nor_called_whole(self):
-        for folder in (self.site, self.site / "tensorflow"):
+        for folder in (self.site, self.site / "tensorflow", self.site / "tensorflow/python"):
             folder.chmod(0)
             result = self.whygpu("fix", "--yes", preexec_fn=without_root_powers)
             folder.chmod(0o755)
