@@ -72,6 +72,15 @@ class LibrariesOnDisk(Scene):
         self.assertNotIn("libcudart", printed)
         self.assertNotIn("json", printed.splitlines()[-1].split())
 
+    def test_a_pipe_in_place_of_its_files_hangs_nothing(self):
+        self.expect("repaired", "fix", "--yes")
+        for file in (self.site / "_whygpu/repair.json", self.journal / "1/change.json"):
+            file.unlink()
+            os.mkfifo(file)
+            self.assertEqual(self.start(self.python, "-c", "import tensorflow").returncode, 1)
+            self.expect("problem", "check")
+            self.expect("incomplete", "undo", "--yes")
+
     def test_an_upgrade_ends_the_repair(self):
         self.expect("repaired", "fix", "--yes")
         shutil.rmtree(self.site / "tensorflow-2.10.1.dist-info")

@@ -16,7 +16,11 @@ def read_entries(module: str) -> "list[tuple[str, list[str]]]":
 
     folder = os.path.dirname(os.path.abspath(__file__))
     site = os.path.dirname(folder)
-    with open(os.path.join(folder, "repair.json"), encoding="utf-8-sig") as file:
+    name = os.path.join(folder, "repair.json")
+    # Opening a pipe would wait for ever.
+    if os.path.exists(name) and not os.path.isfile(name):
+        return []
+    with open(name, encoding="utf-8-sig") as file:
         manifest = json.load(file)
     return [
         (os.path.join(site, entry["made_for"]), [os.path.join(site, path) for path in entry["files"]])
