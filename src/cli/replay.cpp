@@ -39,8 +39,9 @@ Checked check_snapshot(Snapshot& snapshot, const InspectRequest& typed) {
   Checked checked{inspect(snapshot, request)};
   Diagnosis& diagnosis = checked.diagnosis = diagnose(checked.facts);
   offer_repair(snapshot.header().repair, request, checked.facts, diagnosis);
-  if (const Strings lacking = snapshot.not_recorded(); !lacking.empty()) {
-    diagnosis.unchecked.push_back("what the snapshot did not record: " + list_in_words(lacking, 5));
+  if (!snapshot.not_recorded().empty()) {
+    // Those that leave a question open are named already.
+    diagnosis.unchecked.emplace_back("some details that the snapshot did not record; --json lists them");
   }
   return checked;
 }

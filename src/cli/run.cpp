@@ -58,7 +58,11 @@ Diagnosis diagnose_run(System& system, Facts& facts, const ChildResult& result) 
   if (told.empty() && !result.succeeded()) {
     diagnosis = {.verdict = Verdict::unrelated, .summary = "whygpu: the command failed, and printed no GPU failure."};
   }
-  if (told.empty() && !crashed(result) && (result.opened_gpu || !result.succeeded())) {
+  // What a torch.py of the user's makes Python print names no GPU.
+  const bool may_be_shadowed = !result.succeeded() && std::ranges::any_of(facts.frameworks, [](const Framework& one) {
+    return one.local_module && one.local_module->value.kind != LocalModule::Kind::copy;
+  });
+  if (told.empty() && !crashed(result) && !may_be_shadowed && (result.opened_gpu || !result.succeeded())) {
     return diagnosis;
   }
   facts.machine = MachineInspection(system, facts.process, {}, *start_process(system, facts.process)).finish();

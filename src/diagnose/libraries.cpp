@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "diagnose/frameworks.h"
@@ -169,8 +171,9 @@ Finding absent(const Facts& facts, const Framework& framework, const LoadGroup& 
                                   path::name(loads.front()->requester), products);
   }
   finding.show("looked", "in " + places_searched(*loads.front()) + ", and in every CUDA installation found");
+  std::set<std::string> skipped;
   for (const SearchPlace& place : loads.front()->searched) {
-    if (!place.note.empty() && !place.note.ends_with(" folder")) {
+    if (!place.note.empty() && !place.note.ends_with(" folder") && skipped.insert(place.folder).second) {
       finding.show("skipped", fmt::format("the copy in {}: {}", place.folder, place.note));
     }
   }

@@ -66,14 +66,17 @@ std::string without_logins(std::string_view text) {
 std::string without_path_tokens(std::string_view address) {
   static const BytePattern long_run(R"([\w-]*[A-Za-z0-9]{16}[\w-]*$)");
   static const BytePattern mixed_case(R"(.*(?:[A-Z].*\d|\d.*[A-Z]|[A-Z]{2}))");
+  static const BytePattern numbered_key(R"([A-Za-z]*\d+:[\w-]{20})");
   static const BytePattern forum(R"((?:discuss|forums)\.)");
   Strings pieces = split(address, "/");
   bool in_address = true;
   for (std::size_t at = 1; at < pieces.size(); ++at) {
     // A colon is followed by another address, or by the next entry of a list of folders.
     in_address = pieces[at - 1].ends_with(':') ? pieces[at].empty() : in_address;
-    const std::size_t end = std::min(pieces[at].find_first_of("?#:;,'\"`)]>\\"), pieces[at].size());
-    const std::string_view name = std::string_view(pieces[at]).substr(0, end);
+    // A key may follow its owner's number, as in bot123456:KEY.
+    const std::size_t key = numbered_key.starts(pieces[at]) ? pieces[at].find(':') + 1 : 0;
+    const std::size_t end = std::min(pieces[at].find_first_of("?#:;,'\"`)]>\\", key), pieces[at].size());
+    const std::string_view name = std::string_view(pieces[at]).substr(key, end - key);
     const bool after_t = at > 1 && (pieces[at - 1] == "t" || pieces[at - 1] == "t\\") && !forum.starts(address);
     if (in_address && !name.empty() && (after_t || (long_run.starts(name) && mixed_case.starts(name)))) {
       pieces[at].replace(0, end, "TOKEN");
@@ -126,10 +129,18 @@ std::string without_credentials(std::string_view text) {
 
 std::string without_named_secrets(std::string text) {
   static const std::string name = R"([\w-]*(?:token|secret|passw(?:or)?d|(?:api|access|secret|private)[-_]?key))";
-  static const BytePattern named(R"((?i)((?:^|[\s'"({,])(?:)" + name + R"((?:['"]?:\s+|\s?=\s?)|--)" + name +
-                                 R"(\s+|bearer\s+|authorization['"]?:\s+['"]?(?:basic|token)\s+)['"]?)[^\s'"]{6,})");
+  // Python shows a failed command as a list: '--api-key', '...'.
+  static const std::string option = "--" + name + R"((?:\s+|['"],\s*))";
+  static const std::string sentence = R"((?:api|access)\s+(?:key|token)(?:\s+\w+)?:\s+|bearer\s+)";
+  static const BytePattern named(R"((?i)((?:^|[\s'"({,])(?:)" + name + R"((?:['"]?:\s+|\s?=\s?)|)" + option + "|" +
+                                 sentence + R"(|authorization['"]?:\s+['"]?(?:basic|token)\s+)['"]?)[^\s'"]{6,})");
+  static const BytePattern given_to_log_in(R"((\blogin(?:\s+|['"],\s*['"]))[\w-]*[A-Za-z0-9]{20}[\w-]*)");
+  static const BytePattern user_and_password(
+      R"(((?:^|[\s'"])(?:-u|--user|--proxy-user)(?:[\s=]+|['"],\s*)['"]?)[A-Za-z][^\s:'"]*:[^\s'"]+)");
   static const BytePattern by_its_start(
-      R"(\b(?:hf_|gh[pousr]_|github_pat_\w+_|glpat-|pypi-|nvapi-|sk-)[A-Za-z0-9]{20}[\w-]*)");
+      R"(\b(?:hf_|gh[pousr]_|github_pat_\w+_|glpat-|pypi-|nvapi-|sk-(?:\w+-)*)[A-Za-z0-9]{20}[\w-]*)");
+  RE2::GlobalReplace(&text, given_to_log_in, R"(\1TOKEN)");
+  RE2::GlobalReplace(&text, user_and_password, R"(\1LOGIN)");
   RE2::GlobalReplace(&text, named, R"(\1TOKEN)");
   RE2::GlobalReplace(&text, by_its_start, "TOKEN");
   return text;

@@ -4,6 +4,7 @@
 
 #include "base/characters.h"
 #include "base/path.h"
+#include "cuda/gpus.h"
 #include "data/causes.h"
 #include "data/snapshot.h"
 #include "snapshot/byte_pattern.h"
@@ -29,6 +30,26 @@ bool is_common_name(const std::string& name) {
   return name.size() < 2 || short_number.starts(name) ||
          std::ranges::any_of(data::kCommonNames,
                              [small = lower(name)](const auto& row) { return has(row.names, small); });
+}
+
+/// A machine is often named after its GPU, which the report must go on naming.
+bool is_name_of_a_card(const std::string& host) {
+  static const BytePattern model(R"((?i)(?:[rg]tx-?|[a-z]{1,2})\d{1,4}[a-z]{0,2}$)");
+  return model.starts(host) && capability_of(host).has_value();
+}
+
+/// The length of the address that starts there, if it is on a site that whygpu's own advice names. A name that happens
+/// to be in such an address must stay, or the advice would be wrong, and would give the name away.
+std::size_t public_address_at(std::string_view text, std::size_t at) {
+  constexpr std::string_view kScheme = "https://";
+  if (!text.substr(at).starts_with(kScheme)) {
+    return 0;
+  }
+  const std::string_view rest = text.substr(at + kScheme.size());
+  const bool is_public = std::ranges::any_of(data::kPublicSites[0].hosts, [rest](std::string_view host) {
+    return rest.starts_with(host) && rest.substr(host.size()).starts_with('/');
+  });
+  return is_public ? kScheme.size() + std::min(rest.find_first_of(" \t\r\n'\":;,"), rest.size()) : 0;
 }
 
 /// Windows also knows Bartholomew as BARTHO~1, john.smith as JOHN~1.SMI, and José as JOS~1 or JOSÉ~1. Each of these
@@ -194,8 +215,7 @@ void Redaction::add_home(const std::string& home) {
 
 void Redaction::add_host(const std::string& host) {
   for (const std::string& name : {host, split(host, ".").front()}) {
-    if (!is_common_name(name) && !is_stand_in(name) && name.size() <= kLongestName) {
-      // A machine is often named after its GPU, and "a100" must leave "A100" alone.
+    if (!is_common_name(name) && !is_stand_in(name) && name.size() <= kLongestName && !is_name_of_a_card(name)) {
       finder_.add(name, {"HOST", Reach::word, "", any_case_ ? "" : name});
     }
   }
@@ -206,7 +226,8 @@ void Redaction::add_noticed_user(const std::string& name) {
   const std::size_t version = name.find_last_not_of("0123456789.-") + 1;
   const bool is_software = contains(name.substr(version), ".") && is_common_name(name.substr(0, version));
   if (!is_software && !name.starts_with('.')) {
-    add_user(trim(name, ".-_+' "), Reach::anywhere);
+    // An ordinary word is in many others: "build" in "rebuilding".
+    add_user(trim(name, ".-_+' "), is_word_of_reports(name) ? Reach::word : Reach::anywhere);
   }
 }
 
@@ -216,7 +237,9 @@ void Redaction::notice(std::string_view text) {
   static const std::string word = R"((?:[^\x00-\x20/\\:;,"'`<>|*?()\[\]{}$%]|%(?:2[07]|40|[89A-Fa-f]\w))+)";
   static const BytePattern home(slash + "(?:home|(?i:users))" + slash + "+(" + word + R"()(?:((?:(?: |\n +|'+|'\\'')" +
                                 ")" + word + "){1,3})" + slash + ")?");
-  static const BytePattern user_and_host(R"((?m)(?:^|[\s\[])([\w.-]+)@([\w.-]+)(?::[~/]| [^\s\]]+\][$#]))");
+  // The prompts of bash on Debian and on Red Hat, of zsh and of fish.
+  static const BytePattern user_and_host(
+      R"((?m)(?:^|[\s\[])([\w.-]+)@([\w.-]+)(?::~|:/[^/]| [^\s\]]+\][$#]| \S+ [%$#] | [~/]\S*(?: \(\S+\))?> ))");
   static const BytePattern other_user(R"((?:^|[\s=:"'(])~([A-Za-z][\w.-]*)/|pytest-of-([\w.-]+))");
   // As TensorFlow, torchrun and NCCL name it.
   static const BytePattern host(R"((?:this\s+host\s+\(|for\s+host:\s+|hostname:\s+|\bhost {2,}: )([\w.-]+))"
@@ -286,7 +309,10 @@ std::string Redaction::replace(std::string_view given, bool among_sentences) {
 
   std::string result;
   for (std::size_t at = 0; at < text.size();) {
-    if (const std::string_view uuid = uuid_at(text, at); !uuid.empty()) {
+    if (const std::size_t size = public_address_at(text, at); size > 0) {
+      result += text.substr(at, size);
+      at += size;
+    } else if (const std::string_view uuid = uuid_at(text, at); !uuid.empty()) {
       result += replace_uuid(uuid);
       at += uuid.size();
     } else if (const auto found = finder_.find_at(text, at);

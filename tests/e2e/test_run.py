@@ -96,6 +96,12 @@ class Run(Scene):
         self.assertEqual(self.run_command("true").returncode, 0)
         self.assertIn("gpu-unused", self.causes())
 
+    def test_names_a_file_beside_the_script_that_hides_the_framework(self):
+        self.install(tensorflow())
+        unpack({"app/tensorflow.py": b"", "app/train.py": b"import tensorflow; tensorflow.config"}, self.tools)
+        self.assertEqual(self.run_command(self.python, "app/train.py").returncode, 1)
+        self.assertIn("module-shadowed", self.causes())
+
     def test_explains_a_gpu_failure(self):
         message = "RuntimeError: Found no NVIDIA driver on your system."
         result = self.run_command("sh", "-c", f"echo '{message}' >&2; exit 1")

@@ -27,6 +27,9 @@ AccountNames account_names(std::optional<int> pid) {
       // The home of a service's account is a folder of the system, such as /usr/sbin.
       constexpr uid_t kFirstPerson = 500;
       names.homes.emplace_back(id >= kFirstPerson ? entry->pw_dir : "");
+      // The full name comes first. A single word there tells what the account is for.
+      const std::string full_name = split(entry->pw_gecos != nullptr ? entry->pw_gecos : "", ",").front();
+      names.users.push_back(id >= kFirstPerson && contains(full_name, " ") ? full_name : "");
     }
   }
   if (std::array<char, HOST_NAME_MAX + 1> host{}; gethostname(host.data(), host.size() - 1) == 0) {

@@ -28,6 +28,7 @@ TEST(Credentials, AreHiddenInEveryFormOfAddress) {
       {"https://corp.example/#access_token=abc", "https://corp.example/#access_token=TOKEN"},
       {"https://conda.anaconda.org/t/ab-12/main", "https://conda.anaconda.org/t/TOKEN/main"},
       {"https://dl.example/aB3dE6gH9jK2mN5p/simple", "https://dl.example/TOKEN/simple"},
+      {"https://api.example/bot1234:aB3dE6gH9jK2mN5pq-_x/send", "https://api.example/TOKEN/send"},
       {"/a:https://h.example/t/x?k=v:/t/lib:http://h/t/y",
        "/a:https://h.example/t/TOKEN?TOKEN:/t/lib:http://h/t/TOKEN"},
   };
@@ -60,7 +61,13 @@ TEST(Credentials, ThoseThatATextNamesAreHidden) {
   EXPECT_EQ(without_named_secrets("HF_TOKEN=abcdefg x --api-key a/b+cdef {'password': 'abcdefg'} Bearer abcdefg"),
             "HF_TOKEN=TOKEN x --api-key TOKEN {'password': 'TOKEN'} Bearer TOKEN");
   EXPECT_EQ(without_named_secrets("not hf_" + std::string(34, 'a') + "."), "not TOKEN.");
-  const std::string harmless = "max_tokens=1000000 /data/token=abcdefg/lib hf_transfer";
+  EXPECT_EQ(without_named_secrets("['x', '--api-key', 'abcdefg', '-u', 'ann:pw'] curl -u ann:pw x"),
+            "['x', '--api-key', 'TOKEN', '-u', 'LOGIN'] curl -u LOGIN x");
+  const std::string key(24, 'a');
+  EXPECT_EQ(without_named_secrets("API key provided: abcdefg or sk-proj-" + key + " or x login " + key),
+            "API key provided: TOKEN or TOKEN or x login TOKEN");
+  const std::string harmless =
+      "docker run -u 1000:1000 login failed max_tokens=1000000 /data/token=abcdefg/lib hf_transfer";
   EXPECT_EQ(without_named_secrets(harmless), harmless);
 }
 

@@ -33,18 +33,24 @@ TEST(Redaction, ReplacesNamesOneToOne) {
           {"/home/bob/e:/data/bob_1:/mnt/c/Users/Bob Ray/b", "/home/USER2/e:/data/USER2_1:/mnt/c/Users/USER3/b"},
           {"/home/cuda-11.8/lib /usr/local/cuda-11.8", "/home/cuda-11.8/lib /usr/local/cuda-11.8"},
           {"ann@lab3:~$ ls /x/ann-lab3", "USER2@HOST:~$ ls /x/USER2-HOST"},
+          {"ann@lab3 ~ % ls /x/ann/lab3", "USER2@HOST ~ % ls /x/USER2/HOST"},
+          {"ann@lab3 ~/x (main)> ls /x/ann", "USER2@HOST ~/x (main)> ls /x/USER2"},
       });
 }
 
 TEST(Redaction, LeavesWordsThatOnlyLookLikeTheName) {
-  expect_redacted(Os::linux,
-                  {.users = {"nvidia", "eric", "will", "root"}, .homes = {"/home/nvidia"}, .hosts = {"a100"}},
-                  {
-                      {"/home/nvidia/site-packages/nvidia/cudnn", "/home/USER/site-packages/nvidia/cudnn"},
-                      {"5.15-generic /ericdata", "5.15-generic /USER2data"},
-                      {"it will run as root in /data/will", "it will run as root in /data/USER2"},
-                      {"an A100 in a100", "an A100 in HOST"},
-                  });
+  expect_redacted(
+      Os::linux, {.users = {"nvidia", "eric", "will", "root"}, .homes = {"/home/nvidia"}, .hosts = {"a100"}},
+      {
+          {"/home/nvidia/site-packages/nvidia/cudnn", "/home/USER/site-packages/nvidia/cudnn"},
+          {"5.15-generic /ericdata", "5.15-generic /USER2data"},
+          {"it will run as root in /data/will", "it will run as root in /data/USER2"},
+          {"root@a100:~# the a100 is too new", "root@a100:~# the a100 is too new"},
+          {"no dataset in /home/data/x", "no dataset in /home/data/x"},
+          {"/home/build/x needs rebuilding", "/home/USER2/x needs rebuilding"},
+          {"/home/drivers/x https://www.nvidia.com/drivers", "/home/USER2/x https://www.nvidia.com/drivers"},
+          {"spacy@https://corp.example/x.whl", "spacy@https://corp.example/x.whl"},
+      });
 }
 
 TEST(Redaction, KnowsEverySpellingOfAWindowsName) {
