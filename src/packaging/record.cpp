@@ -33,9 +33,9 @@ std::vector<RecordedFile> parse_record(std::string_view text) {
       fields.push_back(take_csv_field(text));
     }
     text.remove_prefix(text.empty() ? 0 : 1);
-    // PATH,HASH,SIZE
-    const auto size = fields.size() > 2 ? to_integer(fields[2]) : std::nullopt;
-    if (!fields[0].empty()) {
+    // PATH,HASH,SIZE. A line that was cut short could name another file.
+    if (fields.size() > 2 && !fields[0].empty()) {
+      const auto size = to_integer(fields[2]);
       files.push_back({std::move(fields[0]), size ? std::optional(static_cast<std::uint64_t>(*size)) : std::nullopt});
     }
   }

@@ -57,11 +57,12 @@ TEST_F(LocalModules, TheWayPythonIsStartedDecidesTheFolder) {
   expect_check("module-shadowed");
 }
 
-TEST_F(LocalModules, ASnapshotDoesNotNameTheScript) {
+TEST_F(LocalModules, ASnapshotHoldsTheScriptsFolderButNotItsName) {
   system.add_file("/plans/merger.py");
   start({"/plans/merger.py"});
   const std::string snapshot = record_snapshot(system, {.pid = 7});
-  EXPECT_FALSE(contains(snapshot, "plans") || contains(snapshot, "merger"));
+  EXPECT_TRUE(contains(snapshot, "plans"));
+  EXPECT_FALSE(contains(snapshot, "merger"));
 }
 
 TEST_F(LocalModules, AProcessThatHasImportedTheFrameworkKeepsIt) {
