@@ -132,9 +132,7 @@ class Repair {
     // Each install is planned and checked against what the one before has left.
     if (!plan_.installs.empty()) {
       const InstallStep step = plan_.installs.front();
-      for (const std::string& sentence : apply_install(*system_, facts_, plan_.place, step, journal)) {
-        session_.note(sentence);
-      }
+      append(unmet_, apply_install(*system_, facts_, plan_.place, step, journal));
       installed_.push_back(step.requirements);
       add_once(changed_, step.framework);
     } else {
@@ -189,6 +187,11 @@ class Repair {
   /// Whether any error is left.
   bool show_what_is_left() {
     std::erase_if(diagnosis_.findings, [this](const Finding& finding) { return !is_asked(finding.framework); });
+    for (Finding& finding : diagnosis_.findings) {
+      if (may_be_mended(finding) && plan_.conda_fixes.contains(finding.framework)) {
+        finding.fixes = {plan_.conda_fixes.at(finding.framework)};
+      }
+    }
     session_.json()["findings"] = diagnosis_json(diagnosis_, facts_)["findings"];
     const bool problem =
         std::ranges::any_of(diagnosis_.findings, [](const auto& one) { return one.severity == Severity::error; });
@@ -206,6 +209,17 @@ class Repair {
       const std::string way_on =
           advice_.empty() ? "this. The findings say what can." : "this here. Use the commands just above.";
       return session_.finish("refused", "Nothing was changed: `fix` cannot mend " + way_on, kExitProblem);
+    }
+    for (const std::string& name : asked_) {
+      if (!first_where(facts_.frameworks, [&name](const Framework& one) { return one.name == name; }) &&
+          diagnosis_.verdict != Verdict::unknown) {
+        return session_.finish(
+            "refused",
+            fmt::format(
+                "Nothing was changed: {} is not installed in {}. To repair another environment, name it with --python.",
+                framework_named(name).title, session_.python().prefix),
+            kExitProblem);
+      }
     }
     if (diagnosis_.verdict == Verdict::unknown) {
       return session_.finish("refused", "Nothing was changed: whether a repair is needed is not known.", kExitProblem);
@@ -230,6 +244,9 @@ class Repair {
     add_proofs(proofs, diagnosis_);
     const bool problem = show_what_is_left();
     show_advice();
+    for (const std::string& sentence : unmet_) {
+      session_.note(sentence);
+    }
     const std::string undo = whygpu_command("undo", session_.python(), machine.host.shell);
     if (problem || (proofs.empty() && diagnosis_.verdict == Verdict::unknown)) {
       return session_.finish(
@@ -254,6 +271,7 @@ class Repair {
 
   Strings working_before_;
   Strings changed_;
+  Strings unmet_;  ///< Told at the end, where the installer's output does not bury them.
   std::vector<Strings> installed_;
   std::vector<Fix> advice_;
 };

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "cli/repair_session.h"
 #include "diagnose/shell.h"
+#include "inspect/subject.h"
 #include "repair/offer.h"
 #include "repair/requirements.h"
 #include "report/repair_report.h"
@@ -12,8 +13,11 @@ namespace {
 
 class Undo {
  public:
-  Undo(RepairSession& session, const RepairRequest& request)
-      : session_(session), request_(request), journals_(session.journals()) {}
+  Undo(System& system, RepairSession& session, const RepairRequest& request)
+      : session_(session),
+        request_(request),
+        journals_(session.journals()),
+        project_(find_project(system, find_process(system, std::nullopt), session.python())) {}
 
   int run() {
     session_.json()["changes"] = Json::array();
@@ -49,7 +53,8 @@ class Undo {
   std::vector<UndoPlan> plan() const {
     std::vector<UndoPlan> plans;
     for (const Journal& journal : journals_) {
-      plans.push_back(plan_undo(journal, {.force = request_.force, .markers = marker_variables(session_.python())}));
+      plans.push_back(plan_undo(
+          journal, {.force = request_.force, .markers = marker_variables(session_.python()), .project = project_}));
     }
     return plans;
   }
@@ -64,6 +69,9 @@ class Undo {
       }
     }
     session_.note_all(plan);
+    if (!plan.held.empty() && !plan.taken_back.empty()) {
+      session_.tell("To be taken back: " + printable(join(plan.taken_back, ", ")) + ".\n");
+    }
   }
 
   void show_the_way_on(const std::vector<UndoPlan>& plans) {
@@ -73,8 +81,10 @@ class Undo {
     install.emplace_back("--no-deps");
     Fix fix;
     if (std::ranges::any_of(plans, &UndoPlan::force_helps)) {
-      fix = {"To take it back all the same, run this. Your own files are moved to a folder of their own, not deleted",
-             {whygpu_command("undo", python, session_.shell()) + " --force"}};
+      fix = {
+          "It is safe to leave it so. To go back to the originals all the same, whatever needs the newer packages, run "
+          "this. What you have put in their place is moved to a folder, not deleted",
+          {whygpu_command("undo", python, session_.shell()) + " --force"}};
     }
     Strings lost;
     for (const UndoPlan& plan : plans) {
@@ -86,6 +96,13 @@ class Undo {
       fix.commands.push_back(command_line(install, session_.shell()));
     }
     std::vector<Fix> advice = fix.commands.empty() ? std::vector<Fix>() : std::vector{fix};
+    if (const UndoPlan* plan = first_where(plans, [](const auto& one) { return !one.declared.empty(); });
+        plan && project_) {
+      // Forcing it would not last: the next sync would install one build over the other.
+      advice = {{"Take it out of the project first",
+                 project_reversal(*project_, plan->declared, plan->replaced_by_declared, session_.shell())}};
+      advice.front().commands.push_back(whygpu_command("undo", python, session_.shell()));
+    }
     if (std::ranges::any_of(plans, &UndoPlan::has_unmovable_link)) {
       advice.push_back({"Put that folder back in the link's place, and then run",
                         {whygpu_command("undo", python, session_.shell())}});
@@ -102,7 +119,8 @@ class Undo {
       }
       try {
         if (const std::string folder = carry_out_undo(plans[at], journals_[at]); !folder.empty()) {
-          session_.note("What was moved is in " + folder + ". Delete that folder when you no longer need it.");
+          session_.note("Where two files belonged in one place, the other is now in " + folder +
+                        ". Delete that folder when you no longer need it.");
         }
       } catch (const std::runtime_error& error) {
         throw RepairError(fmt::format("{}. Nothing is lost, but the repair is only partly taken back: run `{}` again",
@@ -112,8 +130,7 @@ class Undo {
     show_the_way_on(plans);
     if (const Journal* left = first_where(journals_, std::mem_fn(&Journal::exists))) {
       return session_.finish(
-          "incomplete",
-          "The repair is taken back only in part. The originals of the rest stay in " + left->folder() + ".",
+          "incomplete", "The repair is taken back only in part. The rest stays on record in " + left->folder() + ".",
           kExitProblem);
     }
     if (std::ranges::any_of(plans, &UndoPlan::gives_up)) {
@@ -126,13 +143,14 @@ class Undo {
   RepairSession& session_;
   const RepairRequest& request_;
   std::vector<Journal> journals_;
+  std::optional<Project> project_;
 };
 
 }  // namespace
 
 int run_undo(System& system, const InspectRequest& subject, const RepairRequest& request, const Output& output) {
   RepairSession session(system, subject, request, output);
-  return session.run([&] { return Undo(session, request).run(); });
+  return session.run([&] { return Undo(system, session, request).run(); });
 }
 
 }  // namespace whygpu

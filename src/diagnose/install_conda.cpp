@@ -76,8 +76,9 @@ Fix conda_build_fix(const Facts& facts, const Framework& framework, const std::s
   if (!installed.empty() && installed != cuda) {
     bound = installed < cuda ? fmt::format(">={},{}", cuda.text(), bound) : "<=" + cuda.text();
   }
-  Fix fix{fmt::format("have conda install its CUDA build of {}", framework.title),
-          assume_driver_for_conda(facts, cuda)};
+  Fix fix{
+      fmt::format("have conda install its CUDA build of {}; it shows which version before it asks", framework.title),
+      assume_driver_for_conda(facts, cuda)};
   fix.commands.push_back(conda_install_command(
       facts, {std::string(framework_named(framework.name).conda_build), "cuda-version" + bound}, program));
   return fix;

@@ -28,7 +28,8 @@ InstallStep step_that_replaces(const Framework& framework) {
   return step;
 }
 
-/// The title of the framework that this package is a part of, if any.
+}  // namespace
+
 std::optional<std::string> framework_of_package(const std::string& name) {
   for (const auto& row : data::kFrameworks) {
     if (has(row.packages, name) || name == row.name || name.starts_with(std::string(row.name) + "-cuda")) {
@@ -37,8 +38,6 @@ std::optional<std::string> framework_of_package(const std::string& name) {
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 std::string pytorch_index(const Process& process, const std::string& build) {
   const std::string mirror = trim(process.variable_or_empty("WHYGPU_PYTORCH_INDEX"), "/ ");

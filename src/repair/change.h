@@ -41,8 +41,9 @@ struct Change {
   std::vector<Addition> additions;
   /// Every folder above those files, as it was; nothing for one that the change makes.
   std::map<std::string, std::optional<files::Stamp>> folders;
-  /// The packages that were installed before it, by `PackageList::stem`.
-  std::set<std::string> packages_before;
+  /// The packages that were installed before it, by `PackageList::stem`, each with the hash of its metadata if that is
+  /// known. A project that is installed anew keeps its name and version, and may require more.
+  std::map<std::string, std::string> packages_before;
 
   /// Where new files are gathered first. Short, because it adds to paths that Windows limits.
   std::string stage() const { return path::join(folder, "n"); }

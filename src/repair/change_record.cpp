@@ -9,6 +9,7 @@ namespace whygpu {
 namespace {
 
 using Record = nlohmann::json;
+using HashesByStem = decltype(Change::packages_before);
 
 /// Runs `use` on the record, and turns whatever is wrong with it into words.
 template <class Use>
@@ -64,17 +65,17 @@ Fingerprint read_fingerprint(const Record& entry) {
 }
 
 /// Schema 1 does not name them. An installer writes a package's list anew, so its time tells.
-std::set<std::string> packages_older_than(const std::string& file, const Change& change, const Home& home) {
+HashesByStem packages_older_than(const std::string& file, const Change& change, const Home& home) {
   const auto time_of = [](const std::string& path) { return files::stamp(path).value_or(files::Stamp()).modified; };
-  std::set<std::string> stems;
+  HashesByStem stems;
   for (const PackageList& list : package_lists_beside(home.folder(), change.paths())) {
     if (time_of(list.file) <= time_of(file)) {
-      stems.insert(list.stem);
+      stems.try_emplace(list.stem);
     }
   }
   for (const Removal& removal : change.removals) {
     if (const auto list = PackageList::at(removal.path)) {
-      stems.insert(list->stem);
+      stems.try_emplace(list->stem);
     }
   }
   return stems;
@@ -133,8 +134,8 @@ Change read_change(const std::string& file, const Home& home) {
     for (const auto& [name, entry] : record.at("folders").items()) {
       change.folders[below(home.folder(), name)] = entry.is_null() ? std::nullopt : std::optional(folder_stamp(entry));
     }
-    change.packages_before = record.contains("packages") ? record["packages"].get<std::set<std::string>>()
-                                                         : packages_older_than(file, change, home);
+    change.packages_before =
+        record.contains("packages") ? record["packages"].get<HashesByStem>() : packages_older_than(file, change, home);
   });
   return change;
 }

@@ -148,7 +148,7 @@ std::string Journal::begin() {
 
 void Journal::commit(Change change) {
   for (const PackageList& list : package_lists_beside(home_, change.paths())) {
-    change.packages_before.insert(list.stem);
+    change.packages_before[list.stem] = Fingerprint::of(list.metadata()).hash;
   }
   Home home(home_);
   home.adopt(change.stage());

@@ -17,6 +17,9 @@ std::optional<InstallStep> conda_package_step(const Python& python, const Framew
 std::optional<InstallStep> restore_step(System& system, const Facts& facts, const Framework& framework,
                                         const Strings& failing);
 
+/// The title of the framework that this package is a part of, if any.
+std::optional<std::string> framework_of_package(const std::string& name);
+
 /// PyTorch's index for a build such as "cu126", or its place in the mirror that WHYGPU_PYTORCH_INDEX names.
 std::string pytorch_index(const Process& process, const std::string& build);
 /// A GPU build that fits the machine, in place of the installed one. Throws RepairError if there is none.
@@ -33,8 +36,5 @@ Strings check_other_packages(System& system, const Facts& facts, const InstallSt
 
 /// A sentence for each package that requires one which the step sets aside for another of another name.
 Strings packages_left_without(System& system, const Facts& facts, const InstallStep& step);
-
-/// The commands that write the step into a uv or Poetry project, if the environment is one's.
-std::optional<Fix> project_edit(System& system, const Facts& facts, const InstallStep& step);
 
 }  // namespace whygpu

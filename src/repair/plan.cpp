@@ -12,6 +12,7 @@
 #include "repair/installer.h"
 #include "repair/package_steps.h"
 #include "repair/preloads.h"
+#include "repair/project.h"
 #include "system/overlay.h"
 
 namespace whygpu {
@@ -155,6 +156,7 @@ class Planner {
           is_the_build
               ? conda_build_fix(facts_, framework, conda)
               : conda_replacement_fix(facts_, *name, wanted ? parse_requirement(*wanted).versions : "", conda));
+      plan_.conda_fixes[framework.name] = plan_.advice.back();
       throw RepairError(fmt::format("conda has installed {} {}, so only conda can replace it safely.", package.name,
                                     package.version));
     }

@@ -57,6 +57,8 @@ struct Plan {
   Strings notes;
   /// A way round an obstacle, or the edit that keeps a project's next sync from reverting the repair.
   std::vector<Fix> advice;
+  /// By framework: the command of this environment's own conda, which a diagnosis does not know.
+  std::map<std::string, Fix> conda_fixes;
 
   bool empty() const { return installs.empty() && preloads.empty(); }
   bool mends(const std::string& framework) const;

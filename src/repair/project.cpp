@@ -1,11 +1,10 @@
-// uv and Poetry make an environment match its project's files, which would revert a repair that those do not mention.
+#include "repair/project.h"
 
 #include <fmt/format.h>
 
 #include "base/path.h"
 #include "diagnose/shell.h"
 #include "inspect/python_packages.h"
-#include "repair/package_steps.h"
 #include "snapshot/credentials.h"
 
 namespace whygpu {
@@ -18,7 +17,6 @@ bool only_reinstalls(const Python& python, const InstallStep& step) {
          });
 }
 
-/// Every word outside comments, spelt as package names are.
 Strings words_of_project_file(const std::string& text) {
   Strings names;
   for (const std::string& line : lines(text)) {
@@ -29,50 +27,68 @@ Strings words_of_project_file(const std::string& text) {
   return names;
 }
 
+std::string project_command(const Project& project, Strings words, const Strings& more, Shell shell) {
+  words.insert(words.begin(), {project.uv ? "uv" : "poetry", "--directory", project.folder});
+  append(words, more);
+  return command_line(words, shell);
+}
+
+/// Uninstalling it at once would delete files that the other build has in the same places.
+Strings remove_without_uninstalling(const Project& project) { return {"remove", project.uv ? "--no-sync" : "--lock"}; }
+
 }  // namespace
 
-std::optional<Fix> project_edit(System& system, const Facts& facts, const InstallStep& step) {
-  if (!facts.python || step.uses_conda() || only_reinstalls(*facts.python, step)) {
-    return std::nullopt;
-  }
+std::optional<Project> find_project(System& system, const Process& process, const Python& python) {
   // Poetry keeps its environments in its own folder unless it is told otherwise.
-  std::string project = path::parent(facts.python->prefix);
-  const auto holds = [&](const char* file) { return system.exists(path::join(project, file)); };
-  if (contains(facts.python->prefix, "pypoetry")) {
-    for (project = facts.process.working_folder; !holds("poetry.lock") && project != path::parent(project);) {
-      project = path::parent(project);
+  std::string folder = path::parent(python.prefix);
+  const auto holds = [&](const char* file) { return system.exists(path::join(folder, file)); };
+  if (contains(python.prefix, "pypoetry")) {
+    for (folder = process.working_folder; !holds("poetry.lock") && folder != path::parent(folder);) {
+      folder = path::parent(folder);
     }
   }
-  const bool uv = holds("uv.lock");
-  if (!holds("pyproject.toml") || (!uv && !holds("poetry.lock"))) {
+  if (!holds("pyproject.toml") || (!holds("uv.lock") && !holds("poetry.lock"))) {
     return std::nullopt;
   }
-  const std::string file = path::join(project, "pyproject.toml");
-  Fix fix{fmt::format("write this into {}, or the project's next sync reverts it", file)};
+  const std::string file = path::join(folder, "pyproject.toml");
+  return Project{folder, holds("uv.lock"), file, words_of_project_file(system.read(file).or_empty())};
+}
+
+std::optional<Fix> project_edit(System& system, const Facts& facts, const InstallStep& step) {
+  const bool changes_requirements = facts.python && !step.uses_conda() && !only_reinstalls(*facts.python, step);
+  const auto project = changes_requirements ? find_project(system, facts.process, *facts.python) : std::nullopt;
+  if (!project) {
+    return std::nullopt;
+  }
+  Fix fix{fmt::format("write this into {}, or the project's next sync reverts it", project->file)};
   if (without_credentials(step.index_url) != step.index_url) {
     fix.summary += ". The index's address is shown without its secrets, so put those back first";
   }
-  const auto command = [&](Strings words, const Strings& more) {
-    words.insert(words.begin(), {uv ? "uv" : "poetry", "--directory", project});
-    append(words, more);
-    fix.commands.push_back(command_line(words, facts.machine.host.shell));
+  const auto command = [&](const Strings& words, const Strings& more) {
+    fix.commands.push_back(project_command(*project, words, more, facts.machine.host.shell));
   };
-  const Strings declared = words_of_project_file(system.read(file).or_empty());
   Strings dropped = step.removed;
-  std::erase_if(dropped, [&](const std::string& name) { return has(step.renewed, name) || !has(declared, name); });
+  std::erase_if(dropped, [&](const auto& name) { return has(step.renewed, name) || !has(project->declared, name); });
   if (!dropped.empty()) {
-    // Uninstalling it now would delete files that the new build has in the same places.
-    command({"remove", uv ? "--no-sync" : "--lock"}, dropped);
+    command(remove_without_uninstalling(*project), dropped);
   }
   if (step.index_url.empty()) {
     command({"add"}, step.requirements);
-  } else if (uv) {
+  } else if (project->uv) {
     command({"add", "--index", "pytorch=" + step.index_url}, step.requirements);
   } else {
     command({"source", "add", "--priority=explicit", "pytorch", step.index_url}, {});
     command({"add", "--source", "pytorch"}, step.requirements);
   }
   return fix;
+}
+
+Strings project_reversal(const Project& project, const Strings& added, const Strings& originals, Shell shell) {
+  if (originals.empty()) {
+    return {project_command(project, {"remove"}, added, shell)};
+  }
+  return {project_command(project, remove_without_uninstalling(project), added, shell),
+          project_command(project, {"add"}, originals, shell)};
 }
 
 }  // namespace whygpu

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "repair/package_steps.h"
 #include "repair/undo_survey.h"
 
 namespace whygpu {
@@ -24,7 +25,7 @@ Strings tell_obstacles(const std::vector<Obstacle>& obstacles, bool forced) {
     }
     if (one.kind != Kind::changed || !replaced.contains(one.package)) {
       groups[{one.kind, by_package ? title_of_part(one.package) : one.what}].insert(
-          by_package ? one.what : title_of_part(one.package));
+          by_package ? one.what : title_of_part(one.package) + one.versions);
     }
   }
   Strings sentences;
@@ -36,9 +37,11 @@ Strings tell_obstacles(const std::vector<Obstacle>& obstacles, bool forced) {
         {Kind::barrier, kind == Kind::barrier ? Home::describe_barrier(subject) : ""},
         {Kind::changed, listed + (members.size() > 1 ? " have" : " has") + " changed since the repair"},
         {Kind::needed, subject + " has been installed since the repair, and needs " + listed},
+        {Kind::declared, subject + " asks for " + listed},
         {Kind::originals_lost, "the journal no longer has the original of " + listed}};
     const bool by_package = kind == Kind::changed || kind == Kind::originals_lost;
-    const std::string way = kind == Kind::needed ? "Taken back all the same" : "Moved out of the way";
+    const std::string way =
+        kind == Kind::needed || kind == Kind::declared ? "Taken back all the same" : "Moved out of the way";
     sentences.push_back(
         !forced ? fmt::format("Not taken back: {}, because {}.", by_package ? subject : listed, facts.at(kind))
         : kind == Kind::originals_lost ? fmt::format("Not put back: {}.", facts.at(kind))
@@ -69,8 +72,9 @@ class UndoPlanner {
 
   UndoPlan& plan() { return plan_; }
 
-  void plan_for(const Change& change) {
-    const UndoSurvey survey = survey_change(change, home_, files_, request_.markers);
+  /// Returns whether a framework's own package stays.
+  bool plan_for(const Change& change, bool serves_a_held_framework) {
+    const UndoSurvey survey = survey_change(change, home_, files_, request_);
     const bool wanted = !request_.only || request_.only(change);
     std::vector<Obstacle> holding;
     std::vector<Obstacle> forced;
@@ -84,7 +88,7 @@ class UndoPlanner {
     const std::set<std::string> explained = held;
     for (const auto& [key, spot] : survey.spots) {
       for (const std::string& package : spot.packages()) {
-        if (!wanted || held_packages_.contains(package)) {
+        if (!wanted || serves_a_held_framework || held_packages_.contains(package)) {
           held.insert(package);
         }
       }
@@ -98,10 +102,19 @@ class UndoPlanner {
     append(plan_.notes, tell_obstacles(forced, true));
     if (wanted) {
       tell_of_the_others(survey, held, explained);
+      note_declared(change, holding);
       note_losses(change, holding);
       plan_.gives_up |= note_losses(change, forced);
     }
     plan_.steps.push_back(make_step(change, survey, forced));
+    for (const auto& [key, spot] : survey.spots) {
+      if (const std::string package = spot.packages().front(); !held.contains(package)) {
+        add_once(plan_.taken_back, title_of_part(package));
+      }
+    }
+    return std::ranges::any_of(survey.packages, [&held](const InstalledPackage& one) {
+      return !one.later && held.contains(one.list.name) && framework_of_package(one.list.name);
+    });
   }
 
  private:
@@ -157,6 +170,17 @@ class UndoPlanner {
       if (package.later && !held.contains(package.list.name) && std::ranges::any_of(survey.spots, has_taken_over) &&
           std::ranges::none_of(survey.obstacles, replaces)) {
         add_once(plan_.notes, package.list.label() + " has been installed since the repair, and stays.");
+      }
+    }
+  }
+
+  void note_declared(const Change& change, const std::vector<Obstacle>& obstacles) {
+    for (const Obstacle& obstacle : obstacles) {
+      if (obstacle.kind == Obstacle::Kind::declared) {
+        add_once(plan_.declared, obstacle.package);
+        for (const PackageList& original : originals_of(change, obstacle.package)) {
+          add_once(plan_.replaced_by_declared, original.name + "==" + original.version);
+        }
       }
     }
   }
@@ -235,6 +259,23 @@ class UndoPlanner {
   std::set<std::string> held_paths_;
 };
 
+/// A build that stays keeps all that came with it and after it: NVIDIA's libraries and the hook, which it needs though
+/// its metadata does not say so.
+UndoPlan plan_changes(const std::vector<Change>& changes, const std::string& home, const UndoRequest& request) {
+  for (std::size_t serving = 0;;) {
+    UndoPlanner planner(home, request);
+    const std::size_t known = serving;
+    for (std::size_t at = 0; at < changes.size(); ++at) {
+      if (planner.plan_for(changes[at], at < known) && !request.only) {
+        serving = std::max(serving, at + 1);
+      }
+    }
+    if (serving == known) {
+      return std::move(planner.plan());
+    }
+  }
+}
+
 }  // namespace
 
 UndoPlan plan_undo(const Journal& journal, const UndoRequest& request) {
@@ -243,8 +284,7 @@ UndoPlan plan_undo(const Journal& journal, const UndoRequest& request) {
   while (request.only && !contents.changes.empty() && !request.only(contents.changes.back())) {
     contents.changes.pop_back();
   }
-  UndoPlanner planner(journal.home(), request);
-  UndoPlan& plan = planner.plan();
+  UndoPlan plan = plan_changes(contents.changes, journal.home(), request);
   for (const DamagedChange& change : request.only ? std::vector<DamagedChange>() : contents.damaged) {
     if (!request.force) {
       return {.held = {"The journal cannot be trusted: " + change.damage + "."}, .force_helps = true};
@@ -253,10 +293,7 @@ UndoPlan plan_undo(const Journal& journal, const UndoRequest& request) {
     plan.unreadable.push_back(change.folder);
     plan.gives_up = true;
   }
-  for (const Change& change : contents.changes) {
-    planner.plan_for(change);
-  }
-  return std::move(plan);
+  return plan;
 }
 
 }  // namespace whygpu

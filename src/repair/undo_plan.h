@@ -10,6 +10,7 @@
 
 #include "packaging/marker.h"
 #include "repair/journal.h"
+#include "repair/project.h"
 
 namespace whygpu {
 
@@ -20,7 +21,7 @@ struct UndoStep {
   std::vector<Addition> taken_out;
   Strings sources_gone;  ///< Their bytecode is deleted.
   std::vector<Removal> put_back;
-  /// The same bytes are in their place already.
+  /// The user has put them back, or has installed their package again.
   std::vector<Removal> spare;
   Change rest;
 
@@ -38,6 +39,11 @@ struct UndoPlan {
   bool force_helps = false;
   /// A link stands where a whole site-packages or the like was, which only the user can put back.
   bool has_unmovable_link = false;
+  /// The packages that stay because the project asks for them, and the wheels that they have replaced.
+  Strings declared;
+  Strings replaced_by_declared;
+  /// The packages that are taken back.
+  Strings taken_back;
   /// The wheels whose originals are gone from the journal, as NAME==VERSION.
   Strings lost_wheels;
   /// With `force`: something is taken out of the journal that cannot be put back.
@@ -52,12 +58,13 @@ struct UndoRequest {
   /// The changes to take back. Without it, all of them; the journal must then be whole, unless it is forced.
   std::function<bool(const Change&)> only;
   MarkerVariables markers;  ///< For other packages' requirements.
+  std::optional<Project> project;
 };
 
 /// Throws RepairError if the journal cannot be used.
 UndoPlan plan_undo(const Journal& journal, const UndoRequest& request);
 
-/// Returns the folder to which the user's own files were moved; empty if none was.
+/// Returns the folder to which files were moved that must not be deleted; empty if none was.
 std::string carry_out_undo(const UndoPlan& plan, Journal& journal);
 
 }  // namespace whygpu

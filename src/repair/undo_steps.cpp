@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "repair/package_list.h"
 #include "repair/undo_plan.h"
 
 namespace whygpu {
@@ -11,7 +14,9 @@ class Rescue {
 
   const std::string& folder() const { return folder_; }
 
-  void take(const std::string& path) {
+  void take(const std::string& path) { take(path, path); }
+
+  void take(const std::string& path, const std::string& known_as) {
     // A later package's list may name what is gone, or what lies behind a link.
     if (home_.barrier_above(path) || !files::stamp(path)) {
       return;
@@ -21,7 +26,7 @@ class Rescue {
       folder_ = files::stamp(folder) ? "" : folder;
     }
     // Several changes may each find another file in one place, or a file where the other found a folder.
-    const std::string relative = home_.relative(path);
+    const std::string relative = home_.relative(known_as);
     std::string target = path::join(folder_, relative);
     for (int number = 2; home_.barrier_above(target) || files::stamp(target); ++number) {
       target = path::join(path::join(folder_, std::to_string(number)), relative);
@@ -95,8 +100,18 @@ void carry_out_step(const UndoStep& step, Home& home, Rescue& rescue) {
   for (const Removal& removal : step.put_back) {
     put_back(removal, change, home);
   }
-  for (const Removal& removal : step.spare) {
-    files::stamp(removal.path) ? home.remove(change.saved_copy(removal)) : put_back(removal, change, home);
+  // The lists go last, since they tell an undo that was cut off that the package is the original.
+  std::vector<Removal> spare = step.spare;
+  std::ranges::stable_partition(spare, [](const Removal& one) { return !PackageList::at(one.path); });
+  for (const Removal& removal : spare) {
+    const std::string saved = change.saved_copy(removal);
+    if (!files::stamp(removal.path)) {
+      put_back(removal, change, home);
+    } else if (Bytecode::is(removal.path) || have_same_bytes(saved, removal.path)) {
+      home.remove(saved);
+    } else {
+      rescue.take(saved, removal.path);
+    }
   }
   for (const auto& [folder, stamp] : change.folders) {
     if (stamp && step.rest.empty()) {

@@ -12,14 +12,14 @@ class Surveyor {
   Surveyor(const Change& change, Home& home, const ForeseenFiles& files)
       : change_(change), home_(home), files_(files) {}
 
-  UndoSurvey run(const MarkerVariables& markers) {
+  UndoSurvey run(const UndoRequest& request) {
     find_spots();
     find_packages();
     find_replaced_packages();
     for (auto& [key, spot] : survey_.spots) {
       judge(spot);
     }
-    find_needed_packages(markers);
+    find_needed_packages(request);
     return std::move(survey_);
   }
 
@@ -48,40 +48,37 @@ class Surveyor {
     }
   }
 
+  bool was_there_before(const PackageList& list) const {
+    const auto before = change_.packages_before.find(list.stem);
+    // A change that was cut off may have set the metadata aside, and not yet the list.
+    return before != change_.packages_before.end() &&
+           (before->second.empty() || spot_at(list.metadata()) != nullptr ||
+            before->second == Fingerprint::of(files_.source_of(list.metadata())).hash);
+  }
+
   void find_packages() {
     for (const PackageList& list : files_.package_lists(home_.folder(), change_.paths())) {
       const Spot* spot = spot_at(list.file);
-      const Addition* added = spot != nullptr ? spot->added : nullptr;
-      if (added == nullptr && change_.packages_before.contains(list.stem)) {
+      if (spot == nullptr && was_there_before(list)) {
         continue;
       }
-      const bool later = added == nullptr || !added->fingerprint.matches(files_.source_of(list.file));
-      const InstalledPackage& package = survey_.packages.emplace_back(InstalledPackage{list, files_.read(list), later});
-      for (const std::string& file : later ? package.contents.files : Strings()) {
-        claimed_.insert(path::comparable(file));
+      const bool ours =
+          spot != nullptr && spot->added != nullptr && spot->added->fingerprint.matches(files_.source_of(list.file));
+      const InstalledPackage package{list, files_.read(list), !ours,
+                                     !ours && spot != nullptr && spot->removed != nullptr};
+      for (const std::string& file : package.later ? package.contents.files : Strings()) {
+        claimed_[path::comparable(file)] |= package.original_again;
       }
+      survey_.packages.push_back(package);
     }
-  }
-
-  /// The lists that the change has set aside for that package.
-  std::vector<PackageList> originals_of(const std::string& package) const {
-    Strings paths;
-    for (const Removal& removal : change_.removals) {
-      if (removal.package == package) {
-        paths.push_back(removal.path);
-      }
-    }
-    return package_lists_among(paths);
   }
 
   /// Two versions of a package cannot stand side by side, even where their files differ in name.
   void find_replaced_packages() {
     for (const Removal& removal : change_.removals) {
       const auto original = PackageList::at(removal.path);
-      for (const auto& [list, contents, later] : survey_.packages) {
-        const Spot* spot = original && later ? spot_at(list.file) : nullptr;
-        const bool is_original_again = spot != nullptr && spot->removed != nullptr;
-        if (!original || !later || is_original_again || (list.name != original->name && list.name != removal.package)) {
+      for (const auto& [list, contents, later, original_again] : survey_.packages) {
+        if (!original || !later || original_again || (list.name != original->name && list.name != removal.package)) {
           continue;
         }
         // Its list goes last, so that an undo that is cut off finds the rest again.
@@ -119,7 +116,8 @@ class Surveyor {
     if (is_plain_folder(now)) {
       return change_.folders.contains(spot.path) && holds_only_additions(now) ? nothing : something_else;
     }
-    const bool claimed = claimed_.contains(path::comparable(spot.path));
+    const auto claim = claimed_.find(path::comparable(spot.path));
+    const bool claimed = claim != claimed_.end();
     // Python writes bytecode anew as it likes.
     const bool bytecode = Bytecode::is(spot.path);
     if (spot.added != nullptr && !claimed && (bytecode || spot.added->fingerprint.matches(now))) {
@@ -128,7 +126,8 @@ class Surveyor {
     if (spot.removed == nullptr) {
       return claimed ? a_later_packages_file : something_else;
     }
-    const bool is_back = spot.removed->lost || bytecode || have_same_bytes(now, change_.saved_copy(*spot.removed));
+    const bool is_back = spot.removed->lost || bytecode || (claimed && claim->second) ||
+                         have_same_bytes(now, change_.saved_copy(*spot.removed));
     return is_back ? the_original : something_else;
   }
 
@@ -156,23 +155,27 @@ class Surveyor {
   }
 
   /// pip installs nothing that is there already, so a later package may lean on what the change has brought.
-  void find_needed_packages(const MarkerVariables& markers) {
+  void find_needed_packages(const UndoRequest& request) {
     for (const InstalledPackage& ours : survey_.packages) {
       if (ours.later) {
         continue;
       }
       const std::string& package = spot_at(ours.list.file)->added->package;
-      const std::vector<PackageList> originals = originals_of(package);
+      const std::vector<PackageList> originals = originals_of(change_, package);
       const auto loses = [&](const Requirement& need) {
         const auto meets = [&need](const PackageList& one) {
           return one.name == need.name && satisfies(one.version, need.versions);
         };
-        return need.applies(markers) && meets(ours.list) && std::ranges::none_of(originals, meets);
+        return need.applies(request.markers) && meets(ours.list) && std::ranges::none_of(originals, meets);
       };
       for (const InstalledPackage& theirs : survey_.packages) {
-        if (theirs.later && std::ranges::any_of(theirs.contents.needs, loses)) {
-          survey_.obstacles.push_back({Kind::needed, package, theirs.list.label()});
+        if (const Requirement* need = theirs.later ? first_where(theirs.contents.needs, loses) : nullptr) {
+          survey_.obstacles.push_back(
+              {.kind = Kind::needed, .package = package, .what = theirs.list.label(), .versions = need->versions});
         }
+      }
+      if (request.project && has(request.project->declared, ours.list.name) && loses({ours.list.name})) {
+        survey_.obstacles.push_back({Kind::declared, package, request.project->file});
       }
     }
   }
@@ -181,7 +184,8 @@ class Surveyor {
   Home& home_;
   const ForeseenFiles& files_;
   UndoSurvey survey_;
-  std::set<std::string> claimed_;  ///< The files of the later packages.
+  /// The files of the later packages, and whether each is one of the original that was installed again.
+  std::map<std::string, bool> claimed_;
 };
 
 }  // namespace
@@ -194,8 +198,18 @@ Strings Spot::packages() const {
   return names;
 }
 
-UndoSurvey survey_change(const Change& change, Home& home, const ForeseenFiles& files, const MarkerVariables& markers) {
-  return Surveyor(change, home, files).run(markers);
+std::vector<PackageList> originals_of(const Change& change, const std::string& package) {
+  Strings paths;
+  for (const Removal& removal : change.removals) {
+    if (removal.package == package) {
+      paths.push_back(removal.path);
+    }
+  }
+  return package_lists_among(paths);
+}
+
+UndoSurvey survey_change(const Change& change, Home& home, const ForeseenFiles& files, const UndoRequest& request) {
+  return Surveyor(change, home, files).run(request);
 }
 
 }  // namespace whygpu

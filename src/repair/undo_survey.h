@@ -7,6 +7,7 @@
 
 #include "repair/change.h"
 #include "repair/foreseen_files.h"
+#include "repair/undo_plan.h"
 
 namespace whygpu {
 
@@ -30,7 +31,7 @@ struct Spot {
 
 /// Something of the user's that taking a package back would harm.
 struct Obstacle {
-  enum class Kind { replaced, barrier, changed, needed, originals_lost };
+  enum class Kind { replaced, barrier, changed, needed, declared, originals_lost };
   Kind kind = Kind::changed;
   std::string package;
   /// A file, a link, or another package's name and version.
@@ -38,6 +39,7 @@ struct Obstacle {
   /// Moving these away clears it.
   Strings in_the_way;
   bool can_be_forced = true;
+  std::string versions;  ///< Those that are needed.
 };
 
 struct InstalledPackage {
@@ -45,6 +47,8 @@ struct InstalledPackage {
   PackageContents contents;
   /// By the user, since the change.
   bool later = false;
+  /// It is the very version that the change has set aside.
+  bool original_again = false;
 };
 
 /// It points into the change.
@@ -55,6 +59,9 @@ struct UndoSurvey {
   std::vector<Obstacle> obstacles;
 };
 
-UndoSurvey survey_change(const Change& change, Home& home, const ForeseenFiles& files, const MarkerVariables& markers);
+/// The lists that the change has set aside for that package.
+std::vector<PackageList> originals_of(const Change& change, const std::string& package);
+
+UndoSurvey survey_change(const Change& change, Home& home, const ForeseenFiles& files, const UndoRequest& request);
 
 }  // namespace whygpu

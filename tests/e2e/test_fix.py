@@ -39,6 +39,9 @@ class LibrariesOnDisk(Scene):
         self.expect_state(before)
         self.expect("nothing-to-do", "undo", "--yes")
 
+    def test_a_framework_that_is_named_and_not_there_is_no_success(self):
+        self.assertIn("JAX is not installed", self.expect("refused", "fix", "jax", "--yes")["summary"])
+
     def test_writes_nothing_without_a_yes(self):
         before = state_of(self.folder)
         self.expect("planned", "fix", "--dry-run", "--yes")

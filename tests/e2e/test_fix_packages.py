@@ -114,7 +114,8 @@ class Conda(Scene):
         self.offer_with_copier(first=f"touch {self.tools}/started")
         before = state_of(self.folder)
         report = self.expect("refused", "fix", "--yes")
-        self.assertNotIn("-m pip", json.dumps(report["findings"][0]["fixes"]))
+        self.assertEqual(report["findings"][0]["fixes"][0]["commands"], report["advice"][0]["commands"])
+        self.assertNotIn("-m pip", json.dumps(self.expect("problem", "check")["findings"][0]["fixes"]))
         command = report["advice"][0]["commands"][-1]
         typed = self.start("bash", "-c", f"printf '%s\\n' {command}").stdout.splitlines()
         self.assertEqual(

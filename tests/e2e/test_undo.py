@@ -186,6 +186,31 @@ class ReplacedBuild(Repaired):
         self.expect("undone", "undo", "--yes")
         self.assertEqual(state_of(self.site).keys(), self.before.keys())
 
+    def test_the_original_from_another_installer_counts_too_and_what_differs_is_kept(self):
+        self.expect("repaired", "fix", "--yes")
+        self.install(self.cpu_build)
+        self.expect("undone", "undo", "--yes")
+        self.assertEqual(state_of(self.site).keys(), self.before.keys())
+        self.assertIn(b"REQUESTED", self.kept("tensorflow_cpu-2.22.0.dist-info/RECORD"))
+
+    def test_a_build_that_stays_keeps_its_libraries_and_the_hook(self):
+        uninstall("nvidia-cuda-runtime-cu11", self.site)
+        self.offer_with_copier(nvidia("cuda_runtime"), copy="cp -R")
+        self.install(package("app", "0.1", {}))
+        self.expect("repaired", "fix", "--yes")
+        self.install(package("app", "0.1", {}, ["tensorflow>=2.20"]))
+        self.expect_held("app 0.1 has been installed since the repair, and needs tensorflow>=2.20")
+        self.assertTrue(self.imports())
+
+    def test_what_the_project_now_asks_for_is_taken_out_of_it_first(self):
+        self.expect("repaired", "fix", "--yes")
+        unpack({"uv.lock": b"", "pyproject.toml": b'dependencies = ["tensorflow==2.22.0"]'}, self.folder)
+        remove, add, undo = self.expect_held("pyproject.toml asks for tensorflow")
+        self.assertTrue(remove.endswith("remove --no-sync tensorflow") and add.endswith("add tensorflow-cpu==2.22.0"))
+        (self.folder / "pyproject.toml").write_text('dependencies = ["tensorflow-cpu==2.22.0"]')
+        self.finish([undo])
+        self.expect_site_as_before()
+
     def test_the_users_files_in_the_journals_folder_stay(self):
         notes = {"notes.txt": b"mine", "1/notes.txt": b"mine too"}
         unpack(notes, self.journal)
