@@ -102,7 +102,7 @@ void carry_out_step(const UndoStep& step, Home& home, Rescue& rescue) {
   }
   // The lists go last, since they tell an undo that was cut off that the package is the original.
   std::vector<Removal> spare = step.spare;
-  std::ranges::stable_partition(spare, [](const Removal& one) { return !PackageList::at(one.path); });
+  std::stable_partition(spare.begin(), spare.end(), [](const Removal& one) { return !PackageList::at(one.path); });
   for (const Removal& removal : spare) {
     const std::string saved = change.saved_copy(removal);
     if (!files::stamp(removal.path)) {
