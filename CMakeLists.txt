@@ -44,28 +44,41 @@ endif()
 include(cmake/tables.cmake)
 include(cmake/scripts.cmake)
 
-# Each layer may include only those above it.
-whygpu_layer(base whygpu_tables)
-whygpu_layer(binary)
-whygpu_layer(system ${CMAKE_DL_LIBS})
-whygpu_layer(loader)
-whygpu_layer(cuda)
-whygpu_layer(runtime)
+# Values, and what needs no machine to look at. `explain` is made of these alone.
+whygpu_layer(base LIBRARIES whygpu_tables)
+whygpu_layer(secrets USES base LIBRARIES whygpu_re2)
+whygpu_layer(cuda USES base)
+whygpu_layer(packaging USES base LIBRARIES whygpu_re2)
+whygpu_layer(facts USES base cuda)
+whygpu_layer(solve USES base cuda LIBRARIES whygpu_fmt)
+whygpu_layer(logs USES base secrets cuda facts solve LIBRARIES whygpu_re2 nlohmann_json::nlohmann_json)
+whygpu_layer(diagnose USES base cuda facts solve logs LIBRARIES whygpu_fmt whygpu_re2)
+whygpu_layer(report USES base secrets cuda facts solve logs diagnose LIBRARIES whygpu_fmt nlohmann_json::nlohmann_json)
+
+# What looks at any machine, through System.
+whygpu_layer(binary USES base)
+whygpu_layer(system USES base binary)
+whygpu_layer(loader USES base binary system)
+whygpu_layer(installations USES base cuda binary system)
+whygpu_layer(inspect USES base cuda packaging facts solve binary system loader installations
+             LIBRARIES whygpu_fmt whygpu_re2 nlohmann_json::nlohmann_json)
+whygpu_layer(snapshot USES base secrets cuda facts binary system loader inspect
+             LIBRARIES whygpu_fmt whygpu_re2 nlohmann_json::nlohmann_json)
+
+# What needs the operating system that whygpu runs on.
+whygpu_layer(os FOLDER system/os USES base binary system LIBRARIES ${CMAKE_DL_LIBS})
+whygpu_layer(runtime USES base cuda binary system loader installations os)
 target_include_directories(whygpu_runtime PUBLIC include)
-whygpu_layer(packaging whygpu_re2)
-whygpu_layer(facts)
-whygpu_layer(solve whygpu_fmt)
-whygpu_layer(inspect whygpu_re2 nlohmann_json::nlohmann_json)
-whygpu_layer(snapshot)
-whygpu_layer(logs)
-whygpu_layer(diagnose)
-whygpu_layer(repair whygpu_toml whygpu_xxhash)
-whygpu_layer(report)
-whygpu_layer(cli)
+whygpu_layer(repair USES base secrets cuda packaging facts solve logs diagnose binary system loader inspect os
+             LIBRARIES whygpu_fmt whygpu_toml whygpu_xxhash nlohmann_json::nlohmann_json)
+whygpu_layer(cli USES base secrets cuda packaging facts solve logs diagnose report binary system loader inspect snapshot
+                      os repair
+             LIBRARIES whygpu_fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(whygpu_cli PUBLIC WHYGPU_VERSION="${PROJECT_VERSION}")
 
 add_executable(whygpu src/main.cpp)
-target_link_libraries(whygpu PRIVATE whygpu_cli CLI11::CLI11)
+target_link_libraries(whygpu PRIVATE whygpu_cli whygpu_runtime CLI11::CLI11)
+target_include_directories(whygpu PRIVATE src)
 whygpu_warnings(whygpu)
 if(NOT MSVC AND NOT WHYGPU_SANITIZE)
   # whygpu must start where LD_LIBRARY_PATH leads to a broken C++ runtime: that is one of the faults it names.

@@ -1,16 +1,17 @@
 # The library for other programs: whygpu::whygpu, and its C interface as the shared library whygpu::c.
-# It is the layers down to `runtime`, less what starts processes, compiled for size and to go into shared libraries too.
+# It is `runtime` and the layers that it uses, less what starts processes, compiled for size and to go into shared libraries too.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
-foreach(layer base binary system loader cuda runtime)
+foreach(layer base cuda binary system system/os loader installations runtime)
   whygpu_sources(sources ${PROJECT_SOURCE_DIR}/src/${layer})
-  if(layer STREQUAL system)
-    list(FILTER sources INCLUDE REGEX "[/_](system|api|binaries|hardware|process|shared_library)\\.cpp$")
+  if(layer STREQUAL system/os)
+    list(FILTER sources INCLUDE REGEX "_(system|api|binaries|hardware|process|shared_library)\\.cpp$")
   endif()
   list(FILTER sources EXCLUDE REGEX "/probe_[a-z_]*\\.cpp$")
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${layer})
+  get_filename_component(group ${layer} NAME)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
   list(APPEND library_sources ${sources})
 endforeach()
 set(c_interface ${PROJECT_SOURCE_DIR}/src/runtime/c_interface.cpp)

@@ -1,17 +1,23 @@
+include_directories(${PROJECT_SOURCE_DIR}/src)
+
 whygpu_sources(support_sources ${CMAKE_CURRENT_SOURCE_DIR}/support)
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC whygpu_system GTest::gmock GTest::gtest_main)
 whygpu_warnings(test_support)
 
-# unit/LAYER holds the tests of that layer, which see it and the layers above it.
+# unit/LAYER holds the tests of that layer. Some make their scenes with others.
+set(cuda_tests_use whygpu_installations)
+set(system_tests_use whygpu_os)
+set(diagnose_tests_use whygpu_snapshot)
+set(report_tests_use whygpu_snapshot whygpu_repair)
 if(WHYGPU_UNIT_TESTS)
   file(GLOB layers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 endif()
 foreach(layer ${layers})
   whygpu_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/unit/${layer})
   add_executable(${layer}_tests ${sources})
-  target_link_libraries(${layer}_tests PRIVATE test_support whygpu_${layer})
+  target_link_libraries(${layer}_tests PRIVATE test_support whygpu_${layer} ${${layer}_tests_use})
   target_compile_definitions(${layer}_tests PRIVATE WHYGPU_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
   whygpu_warnings(${layer}_tests)
   if(NOT MSVC)
@@ -22,6 +28,15 @@ foreach(layer ${layers})
   list(APPEND unit_targets ${layer}_tests)
 endforeach()
 add_custom_target(unit_tests DEPENDS ${unit_targets})
+
+# It links only what `report` uses, and CMake refuses it if that ever comes to include `system`.
+add_executable(explain_alone explain_alone.cpp)
+target_link_libraries(explain_alone PRIVATE whygpu_report)
+set_target_properties(whygpu_system PROPERTIES INTERFACE_USES_SYSTEM ON COMPATIBLE_INTERFACE_BOOL USES_SYSTEM)
+set_target_properties(explain_alone PROPERTIES USES_SYSTEM OFF)
+whygpu_warnings(explain_alone)
+add_test(NAME explain_alone COMMAND explain_alone)
+set_tests_properties(explain_alone PROPERTIES PASS_REGULAR_EXPRESSION "error.driver-missing.*\"cause\": \"driver-missing\"")
 
 add_executable(packaging_answer packaging/answer.cpp)
 target_link_libraries(packaging_answer PRIVATE whygpu_packaging nlohmann_json::nlohmann_json)

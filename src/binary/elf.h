@@ -4,10 +4,10 @@
 #include <optional>
 #include <string_view>
 
+#include "base/gpu_code.h"
 #include "binary/binary.h"
 #include "binary/byte_reader.h"
 #include "binary/glibc_files.h"
-#include "binary/gpu_code.h"
 
 namespace whygpu {
 

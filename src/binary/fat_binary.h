@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "base/gpu_code.h"
 #include "binary/byte_reader.h"
-#include "binary/gpu_code.h"
 
 namespace whygpu {
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/gpu_code.h"
 #include "binary/binary.h"
 #include "binary/byte_reader.h"
-#include "binary/gpu_code.h"
 
 namespace whygpu {
 

@@ -1,12 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
+#include "cli/repair_report.h"
 #include "cli/replay.h"
 #include "inspect/inspect.h"
 #include "repair/offer.h"
 #include "report/diagnosis.h"
 #include "report/markdown.h"
-#include "report/repair_report.h"
 #include "snapshot/allow_list.h"
 #include "snapshot/redaction.h"
 

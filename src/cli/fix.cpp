@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cli/repair_report.h"
 #include "cli/repair_session.h"
 #include "inspect/frameworks.h"
 #include "inspect/inspect.h"
@@ -7,7 +8,6 @@
 #include "repair/offer.h"
 #include "repair/preflight.h"
 #include "report/diagnosis.h"
-#include "report/repair_report.h"
 
 namespace whygpu {
 namespace {

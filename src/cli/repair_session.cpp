@@ -7,7 +7,7 @@
 #include "inspect/subject.h"
 #include "repair/plan.h"
 #include "repair/requirements.h"
-#include "snapshot/credentials.h"
+#include "secrets/credentials.h"
 #include "system/child.h"
 
 namespace whygpu {

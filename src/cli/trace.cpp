@@ -1,8 +1,8 @@
 #include "base/input_error.h"
+#include "base/windows_path.h"
 #include "cli/commands.h"
 #include "inspect/subject.h"
 #include "loader/loader.h"
-#include "loader/windows_search.h"
 #include "report/trace_report.h"
 #include "snapshot/allow_list.h"
 

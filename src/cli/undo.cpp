@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
 #include "base/path.h"
+#include "cli/repair_report.h"
 #include "cli/repair_session.h"
 #include "diagnose/shell.h"
 #include "inspect/subject.h"
 #include "repair/offer.h"
 #include "repair/requirements.h"
-#include "report/repair_report.h"
 
 namespace whygpu {
 namespace {

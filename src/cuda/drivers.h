@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/platform.h"
 #include "base/version.h"
-#include "system/system.h"
 
 namespace whygpu {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/gpu_code.h"
 #include "base/version.h"
-#include "binary/gpu_code.h"
 
 namespace whygpu {
 

@@ -4,9 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "base/platform.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "data/libraries.h"
-#include "system/system.h"
 
 namespace whygpu {
 

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "diagnose/install.h"
 #include "diagnose/shell.h"
-#include "inspect/frameworks.h"
+#include "facts/framework_names.h"
 
 namespace whygpu {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/text.h"
+#include "base/trace.h"
 #include "base/version.h"
 #include "facts/fact.h"
-#include "loader/loader.h"
 
 namespace whygpu {
 

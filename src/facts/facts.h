@@ -3,14 +3,14 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/installations.h"
+#include "base/process.h"
+#include "base/windows_path.h"
+#include "cuda/installation.h"
 #include "facts/framework.h"
 #include "facts/log.h"
 #include "facts/machine.h"
 #include "facts/python.h"
 #include "facts/unread.h"
-#include "loader/windows_search.h"
-#include "system/process.h"
 
 namespace whygpu {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/gpu_code.h"
 #include "base/version.h"
-#include "binary/gpu_code.h"
 #include "facts/fact.h"
 #include "facts/load.h"
 #include "facts/python.h"

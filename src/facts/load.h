@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/trace.h"
 #include "base/version.h"
 #include "facts/fact.h"
-#include "loader/loader.h"
 
 namespace whygpu {
 

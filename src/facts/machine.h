@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "base/platform.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "facts/driver.h"
 #include "facts/fact.h"
-#include "system/system.h"
 
 namespace whygpu {
 

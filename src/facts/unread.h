@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/answer.h"
 #include "base/text.h"
-#include "system/answer.h"
 
 namespace whygpu {
 

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "base/input_error.h"
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "inspect/frameworks/model.h"
@@ -209,20 +208,6 @@ void keep_imported(System& system, const Process& process, std::vector<Framework
 }
 
 }  // namespace
-
-const data::FrameworksRow& framework_named(std::string_view name) {
-  const std::string wanted = lower(trim(name));
-  Strings names;
-  for (const auto& row : data::kFrameworks) {
-    if (row.name == wanted || has(row.aliases, wanted) || has(row.packages, wanted)) {
-      return row;
-    }
-    names.emplace_back(row.name);
-  }
-  throw InputError(InputError::Kind::usage, "`" + std::string(name) +
-                                                "` is no command or framework. The frameworks are " +
-                                                list_in_words(names, names.size()) + "; see `whygpu --help`");
-}
 
 std::vector<Framework> inspect_frameworks(System& system, const Facts& facts, const Strings& asked,
                                           const Loader& started) {

@@ -1,17 +1,13 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "data/frameworks.h"
 #include "facts/facts.h"
+#include "facts/framework_names.h"
 #include "loader/loader.h"
 
 namespace whygpu {
-
-/// Takes any spelling that people use: "torch", "PyTorch", "tf". Throws InputError for another name.
-const data::FrameworksRow& framework_named(std::string_view name);
 
 /// The frameworks in `facts.python`: those that are `asked` for, installed or not, or else all that it has.
 /// `started` is the process before any import.

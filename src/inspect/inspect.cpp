@@ -15,6 +15,7 @@
 #include "inspect/unused_folder.h"
 #include "inspect/watched_system.h"
 #include "inspect/windows_loading.h"
+#include "installations/installations.h"
 
 namespace whygpu {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/installations.h"
+#include "cuda/installation.h"
 #include "facts/framework.h"
 
 namespace whygpu {

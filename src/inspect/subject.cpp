@@ -2,7 +2,7 @@
 
 #include "base/input_error.h"
 #include "base/path.h"
-#include "loader/windows_search.h"
+#include "base/windows_path.h"
 
 namespace whygpu {
 namespace {

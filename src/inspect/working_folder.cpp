@@ -1,7 +1,7 @@
 #include "inspect/working_folder.h"
 
 #include "base/path.h"
-#include "loader/windows_search.h"
+#include "base/windows_path.h"
 
 namespace whygpu {
 namespace {

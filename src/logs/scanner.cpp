@@ -8,7 +8,7 @@
 
 #include <re2/re2.h>
 
-#include "snapshot/credentials.h"
+#include "secrets/credentials.h"
 
 namespace whygpu {
 namespace {

@@ -6,7 +6,7 @@
 #include "repair/conda.h"
 #include "repair/installer_settings.h"
 #include "scripts/run_pip.h"
-#include "snapshot/credentials.h"
+#include "secrets/credentials.h"
 #include "system/child.h"
 
 namespace whygpu {

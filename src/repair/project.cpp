@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "diagnose/shell.h"
 #include "inspect/python_packages.h"
-#include "snapshot/credentials.h"
+#include "secrets/credentials.h"
 
 namespace whygpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/characters.h"
-#include "snapshot/credentials.h"
+#include "secrets/credentials.h"
 
 namespace whygpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "loader/loader.h"
+#include "base/trace.h"
 #include "report/output.h"
 
 namespace whygpu {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cuda/installations.h"
+#include "installations/installations.h"
 #include "runtime/own_process.h"
 #include "whygpu/whygpu.h"
 

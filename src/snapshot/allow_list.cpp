@@ -4,7 +4,7 @@
 #include "data/snapshot.h"
 #include "inspect/python_commands.h"
 #include "inspect/python_interpreter.h"
-#include "snapshot/credentials.h"
+#include "secrets/credentials.h"
 #include "snapshot/questions.h"
 
 namespace whygpu {

@@ -2,7 +2,7 @@
 
 #include "base/input_error.h"
 #include "base/limits.h"
-#include "snapshot/byte_pattern.h"
+#include "secrets/byte_pattern.h"
 
 namespace whygpu {
 namespace {

@@ -7,8 +7,8 @@
 #include "cuda/gpus.h"
 #include "data/causes.h"
 #include "data/snapshot.h"
-#include "snapshot/byte_pattern.h"
-#include "snapshot/credentials.h"
+#include "secrets/byte_pattern.h"
+#include "secrets/credentials.h"
 
 namespace whygpu {
 namespace {

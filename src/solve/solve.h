@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/gpu_code.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "binary/gpu_code.h"
-#include "system/system.h"
 
 namespace whygpu {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "base/process.h"
 #include "base/text.h"
-#include "system/process.h"
 
 namespace whygpu {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/process.h"
 #include "base/version.h"
-#include "system/process.h"
 
 namespace whygpu {
 

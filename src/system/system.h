@@ -7,17 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "base/answer.h"
+#include "base/gpu_code.h"
+#include "base/platform.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "binary/binary.h"
 #include "binary/glibc_files.h"
-#include "binary/gpu_code.h"
-#include "system/answer.h"
 #include "system/probe.h"
-#include "system/process.h"
 
 namespace whygpu {
-
-enum class Os { linux, windows, macos };
 
 struct FileStatus {
   enum class Kind { file, folder, device, other };
@@ -32,12 +31,6 @@ struct FileStatus {
 };
 
 enum class Access { read, write, read_write };
-
-struct Cpu {
-  std::string name;
-  Strings features;    ///< As Linux spells them: "avx2", "sse4_2".
-  std::string vendor;  ///< "GenuineIntel", "AuthenticAMD".
-};
 
 /// A graphics card as Windows's Device Manager knows it, with or without a driver.
 struct DisplayAdapter {

@@ -3,7 +3,7 @@ add_executable(binary_fuzzer binary_fuzzer.cpp ../support/made_up_elf.cpp)
 target_link_libraries(binary_fuzzer PRIVATE whygpu_binary)
 add_executable(report_fuzzer report_fuzzer.cpp ../support/fake_frameworks.cpp ../support/fake_gpu.cpp
                              ../support/fake_system.cpp ../support/fake_windows.cpp)
-target_link_libraries(report_fuzzer PRIVATE whygpu_report)
+target_link_libraries(report_fuzzer PRIVATE whygpu_report whygpu_snapshot whygpu_repair)
 
 foreach(fuzzer binary_fuzzer report_fuzzer)
   target_include_directories(${fuzzer} PRIVATE ..)
@@ -12,7 +12,7 @@ foreach(fuzzer binary_fuzzer report_fuzzer)
 endforeach()
 
 # With the sanitizers, optimising these takes longer than the runs do.
-foreach(target system loader cuda runtime solve inspect snapshot logs diagnose repair report)
+foreach(target system os loader cuda installations solve secrets inspect snapshot logs diagnose repair report)
   target_compile_options(whygpu_${target} PRIVATE -O0)
 endforeach()
 target_compile_options(report_fuzzer PRIVATE -O0)

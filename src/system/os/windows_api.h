@@ -13,9 +13,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/answer.h"
+#include "base/process.h"
 #include "base/text.h"
-#include "system/answer.h"
-#include "system/process.h"
 
 namespace whygpu {
 

@@ -1,4 +1,4 @@
-#include "cuda/installations.h"
+#include "installations/installations.h"
 
 #include <gtest/gtest.h>
 

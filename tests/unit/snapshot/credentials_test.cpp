@@ -1,4 +1,4 @@
-#include "snapshot/credentials.h"
+#include "secrets/credentials.h"
 
 #include <gtest/gtest.h>
 

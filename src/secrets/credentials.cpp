@@ -1,7 +1,7 @@
-#include "snapshot/credentials.h"
+#include "secrets/credentials.h"
 
 #include "base/text.h"
-#include "snapshot/byte_pattern.h"
+#include "secrets/byte_pattern.h"
 
 namespace whygpu {
 namespace {

@@ -1,4 +1,4 @@
-// What the standard library does alike on both systems. The rest is in os/.
+// What the standard library does alike on both systems.
 
 #include "system/files.h"
 

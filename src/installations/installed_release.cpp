@@ -1,4 +1,4 @@
-#include "cuda/installed_release.h"
+#include "installations/installed_release.h"
 
 #include <map>
 

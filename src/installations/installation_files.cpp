@@ -1,4 +1,4 @@
-#include "cuda/installation_files.h"
+#include "installations/installation_files.h"
 
 #include <array>
 

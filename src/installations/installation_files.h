@@ -3,7 +3,7 @@
 #include <initializer_list>
 #include <string>
 
-#include "cuda/installations.h"
+#include "installations/installations.h"
 #include "system/visited_folders.h"
 
 namespace whygpu {

@@ -1,4 +1,4 @@
-#include "report/repair_report.h"
+#include "cli/repair_report.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

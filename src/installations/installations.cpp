@@ -1,9 +1,9 @@
-#include "cuda/installations.h"
+#include "installations/installations.h"
 
 #include "base/path.h"
-#include "cuda/installation_files.h"
-#include "cuda/installed_release.h"
 #include "cuda/library_names.h"
+#include "installations/installation_files.h"
+#include "installations/installed_release.h"
 
 namespace whygpu {
 namespace {
