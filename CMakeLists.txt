@@ -96,7 +96,7 @@ include(cmake/install_program.cmake)
 include(cmake/library.cmake)
 if(NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(examples)
-  add_dependencies(programs whygpu_c device_query wals)
+  add_dependencies(programs whygpu_c device_query)
 endif()
 
 if(WHYGPU_TESTS)

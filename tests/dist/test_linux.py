@@ -38,16 +38,17 @@ class Linux(ReleaseCase):
         self.succeed(venv / "bin/pip", "uninstall", "--yes", "whygpu")
         self.assertEqual([file for file in venv.rglob("*whygpu*") if file.is_file()], [])
 
-    def try_wheel(self, release):
+    def try_wheel(self, release, pip):
         venv = self.make_venv(conda_python(release) / "bin/python")
+        self.download_and_install(venv, pip).check_returncode()
         self.succeed(venv / "bin/pip", "install", "--no-index", "--find-links", DIST, "whygpu")
         self.expect_installed(venv)
 
-    def test_wheel_on_the_oldest_python_with_its_own_pip(self):
-        self.try_wheel("3.6")
+    def test_wheel_on_the_oldest_python_with_the_first_pip_that_knows_its_tag(self):
+        self.try_wheel("3.6", "pip==19.3")
 
     def test_wheel_on_the_newest_python(self):
-        self.try_wheel("3")
+        self.try_wheel("3", "pip")
 
     def test_wheel_outside_an_environment(self):
         python = conda_python("3") / "bin/python"

@@ -13,8 +13,6 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 NEWEST_GLIBC = (2, 17)
 GLIBC_LIBRARIES = {"libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "librt.so.1", "ld-linux-x86-64.so.2"}
-# pip before 19.3, which is what comes with Python 3.6, does not know manylinux2014.
-LINUX_TAGS = ["manylinux2014_x86_64", "linux_x86_64"]
 # The Debian packages whose code is linked into the programs.
 LINKED_PACKAGES = ["libcli11-dev", "libfmt-dev", "libtomlplusplus-dev", "libxxhash-dev", "nlohmann-json3-dev"]
 
@@ -56,13 +54,13 @@ def build(kind: str, output: Path, **variables: str) -> None:
     output_of(sys.executable, "-m", "build", "--no-isolation", kind, "--outdir", output, REPOSITORY, **variables)
 
 
-def pack_wheel(output: Path, platforms: list[str], contents: dict[Path, str]) -> None:
+def pack_wheel(output: Path, platform: str, contents: dict[Path, str]) -> None:
     build(
         "--wheel",
         output,
         SKBUILD_WHEEL_CMAKE="false",
         SKBUILD_WHEEL_PLATLIB="true",
-        SKBUILD_WHEEL_TAGS=";".join(f"py3-none-{platform}" for platform in platforms),
+        SKBUILD_WHEEL_TAGS=f"py3-none-{platform}",
         SKBUILD_WHEEL_FORCE_INCLUDE=";".join(f"{source}={place}" for source, place in contents.items()),
     )
 
@@ -85,7 +83,7 @@ def pack_linux(program: Path, folder: Path, re2_source: Path, output: Path) -> N
     output_of("cmake", f"-DWHYGPU={program}", f"-DSHARE={folder}/share", "-P", REPOSITORY / "cmake/write_help_files.cmake")
     notices = write_notices(folder / "THIRD-PARTY.txt", re2_source, LINKED_PACKAGES)
     contents = wheel_contents(folder / "bin/whygpu", notices) | {folder / "share": "${SKBUILD_DATA_DIR}/share"}
-    pack_wheel(output, LINUX_TAGS, contents)
+    pack_wheel(output, "manylinux2014_x86_64", contents)
     require_auditwheel_to_agree(next(output.glob("*manylinux*.whl")))
     pack_archive(output, folder, "gztar")
 
@@ -95,7 +93,7 @@ def pack_windows(program: Path, folder: Path, re2_source: Path, output: Path, co
     shutil.copy(program, folder / "whygpu.exe")
     (folder / "whygpu-completions.ps1").write_text(completions)
     notices = write_notices(folder / "THIRD-PARTY.txt", re2_source, [*LINKED_PACKAGES, "mingw-w64-common"])
-    pack_wheel(output, ["win_amd64"], wheel_contents(folder / "whygpu.exe", notices))
+    pack_wheel(output, "win_amd64", wheel_contents(folder / "whygpu.exe", notices))
     pack_archive(output, folder, "zip")
 
 
