@@ -57,7 +57,6 @@ class Limits(Scene):
         program = self.program([f"/absent/{number}" for number in range(5000)])
         self.says(1, "limit of 4096 libraries", "trace", program)
 
-    @unittest.skipUnless(os.environ.get("LIMITS_ALL"), "its report alone takes seconds to write; set LIMITS_ALL=1")
     def test_many_libraries_on_a_long_path(self):
         program = self.program([f"lib{number}" for number in range(1000)])
         folders = ":".join(f"/{number}" for number in range(10_000))
