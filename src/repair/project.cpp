@@ -1,6 +1,7 @@
 #include "repair/project.h"
 
 #include <fmt/format.h>
+#include <toml++/toml.h>
 
 #include "base/path.h"
 #include "diagnose/shell.h"
@@ -17,12 +18,40 @@ bool only_reinstalls(const Python& python, const InstallStep& step) {
          });
 }
 
-Strings words_of_project_file(const std::string& text) {
-  Strings names;
-  for (const std::string& line : lines(text)) {
-    for (const std::string& word : words(line.substr(0, line.find('#')), " \t\"'=<>~!@[](){},;")) {
-      names.push_back(normal_package_name(word));
+/// A list of requirements, or Poetry's table with a key for each package.
+void add_declared(toml::node_view<const toml::node> dependencies, Strings& names) {
+  if (const toml::table* table = dependencies.as_table()) {
+    for (const auto& [name, versions] : *table) {
+      names.push_back(normal_package_name(name.str()));
     }
+  } else if (const toml::array* list = dependencies.as_array()) {
+    for (const toml::node& item : *list) {
+      if (const auto* requirement = item.as_string()) {
+        names.push_back(parse_requirement(requirement->get()).name);
+      }
+    }
+  }
+}
+
+/// None for a damaged file, from which no sync installs anything.
+Strings declared_packages(const std::string& text) {
+  Strings names;
+  try {
+    const toml::table file = toml::parse(text);
+    for (const char* key : {"project.dependencies", "tool.uv.dev-dependencies", "tool.poetry.dependencies",
+                            "tool.poetry.dev-dependencies"}) {
+      add_declared(file.at_path(key), names);
+    }
+    const toml::table none;
+    for (const char* key : {"project.optional-dependencies", "dependency-groups", "tool.poetry.group"}) {
+      const toml::table* groups = file.at_path(key).as_table();
+      for (const auto& [name, node] : groups != nullptr ? *groups : none) {
+        const toml::node_view<const toml::node> group(node);
+        add_declared(group.is_table() ? group["dependencies"] : group, names);
+      }
+    }
+  } catch (const toml::parse_error&) {
+    return {};
   }
   return names;
 }
@@ -51,7 +80,7 @@ std::optional<Project> find_project(System& system, const Process& process, cons
     return std::nullopt;
   }
   const std::string file = path::join(folder, "pyproject.toml");
-  return Project{folder, holds("uv.lock"), file, words_of_project_file(system.read(file).or_empty())};
+  return Project{folder, holds("uv.lock"), file, declared_packages(system.read(file).or_empty())};
 }
 
 std::optional<Fix> project_edit(System& system, const Facts& facts, const InstallStep& step) {
@@ -75,10 +104,10 @@ std::optional<Fix> project_edit(System& system, const Facts& facts, const Instal
   if (step.index_url.empty()) {
     command({"add"}, step.requirements);
   } else if (project->uv) {
-    command({"add", "--index", "pytorch=" + step.index_url}, step.requirements);
+    command({"add", "--index", step.framework + "=" + step.index_url}, step.requirements);
   } else {
-    command({"source", "add", "--priority=explicit", "pytorch", step.index_url}, {});
-    command({"add", "--source", "pytorch"}, step.requirements);
+    command({"source", "add", "--priority=explicit", step.framework, step.index_url}, {});
+    command({"add", "--source", step.framework}, step.requirements);
   }
   return fix;
 }

@@ -13,7 +13,7 @@ struct Project {
   std::string folder;
   bool uv = false;  ///< Otherwise Poetry's.
   std::string file;
-  /// Every word of its pyproject.toml outside comments, spelt as package names are.
+  /// The packages that its pyproject.toml asks for, in any group or extra.
   Strings declared;
 };
 

@@ -272,7 +272,8 @@ class Packages(Scene):
         self.install(tensorflow("tensorflow-cpu", "2.22.0"))
         self.offer_with_copier()
         (self.folder / "uv.lock").touch()
-        for text, removes in [('dependencies = ["TensorFlow_CPU>=2"]\r\n', True), ("# once tensorflow-cpu", False)]:
+        declaring = '[project]\r\ndependencies = ["TensorFlow_CPU>=2"]\r\n'
+        for text, removes in [(declaring, True), ("# once tensorflow-cpu", False)]:
             (self.folder / "pyproject.toml").write_text(text)
             first = self.expect("planned", "fix", "--dry-run")["advice"][0]["commands"][0]
             self.assertEqual(first.endswith("remove --no-sync tensorflow-cpu"), removes, first)

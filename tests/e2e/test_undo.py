@@ -204,10 +204,10 @@ class ReplacedBuild(Repaired):
 
     def test_what_the_project_now_asks_for_is_taken_out_of_it_first(self):
         self.expect("repaired", "fix", "--yes")
-        unpack({"uv.lock": b"", "pyproject.toml": b'dependencies = ["tensorflow==2.22.0"]'}, self.folder)
+        unpack({"uv.lock": b"", "pyproject.toml": b'project.dependencies = ["tensorflow==2.22.0"]'}, self.folder)
         remove, add, undo = self.expect_held("pyproject.toml asks for tensorflow")
         self.assertTrue(remove.endswith("remove --no-sync tensorflow") and add.endswith("add tensorflow-cpu==2.22.0"))
-        (self.folder / "pyproject.toml").write_text('dependencies = ["tensorflow-cpu==2.22.0"]')
+        (self.folder / "pyproject.toml").write_text('project.dependencies = ["tensorflow-cpu==2.22.0"]')
         self.finish([undo])
         self.expect_site_as_before()
 
