@@ -4,6 +4,7 @@
 #include "inspect/python_commands.h"
 #include "inspect/python_interpreter.h"
 #include "inspect/python_site.h"
+#include "packaging/wheel.h"
 
 namespace whygpu {
 namespace {
@@ -80,15 +81,14 @@ bool is_started_by_shell(System& system, const Process& process, const std::stri
 
 /// What may follow a module's name, in the order that `import` tries.
 Strings module_endings(System& system, const Python& python) {
-  const Version version = python.version ? python.version->value : Version();
-  const std::string tag = std::to_string(version[0]) + std::to_string(version[1]) + (python.free_threaded ? "t" : "");
+  const std::string abi = WheelTarget{python.version ? python.version->value : Version(), python.free_threaded}.abi();
   if (system.os() == Os::windows) {
-    return {".cp" + tag + (is(python.bits, 32) ? "-win32.pyd" : "-win_amd64.pyd"), ".pyd", ".py", ".pyw", ".pyc"};
+    return {"." + trim(abi, "m") + (is(python.bits, 32) ? "-win32.pyd" : "-win_amd64.pyd"), ".pyd", ".py", ".pyw",
+            ".pyc"};
   }
   const auto binary = system.binary(python.real_executable);
   const std::string machine = binary ? (*binary)->machine : Binary().machine;
-  const std::string flags = version < Version{3, 8} ? "m" : "";
-  return {".cpython-" + tag + flags + "-" + machine + "-linux-gnu.so", ".abi3.so", ".so", ".py", ".pyc"};
+  return {replace_all(abi, "cp", ".cpython-") + "-" + machine + "-linux-gnu.so", ".abi3.so", ".so", ".py", ".pyc"};
 }
 
 /// A file, a package's folder, or all the folders of a namespace package, which loses to either wherever they are.

@@ -1,6 +1,7 @@
 #include "inspect/python_packages.h"
 
 #include "base/path.h"
+#include "packaging/wheel.h"
 
 namespace whygpu {
 namespace {
@@ -28,20 +29,13 @@ Strings requirement_lines(const std::string& text) {
   return requirements;
 }
 
-/// `stem` reads NAME-VERSION, then for an egg -pyX.Y and more. A package under development has only its NAME.
-Package package_named(System& system, std::string_view stem, const std::string& folder, const std::string& metadata) {
-  std::size_t dash = stem.find('-');
-  // Some builds leave the dashes of a name as they are.
-  while (dash != std::string_view::npos && !Version::parse(stem.substr(dash + 1))) {
-    dash = stem.find('-', dash + 1);
+Package package_named(System& system, std::string_view file_name, const std::string& folder,
+                      const std::string& metadata) {
+  auto [name, version] = MetadataName::parse(file_name);
+  if (version.empty()) {
+    version = system.setting(metadata_file(system, metadata), "Version", ':').or_empty();
   }
-  Package package{.name = normal_package_name(stem.substr(0, dash)), .folder = folder, .metadata = metadata};
-  if (dash == std::string_view::npos) {
-    package.version = system.setting(metadata_file(system, metadata), "Version", ':').or_empty();
-  } else {
-    package.version = stem.substr(dash + 1, stem.find('-', dash + 1) - dash - 1);
-  }
-  return package;
+  return {std::move(name), std::move(version), folder, metadata};
 }
 
 }  // namespace
@@ -52,10 +46,9 @@ std::vector<Package> packages_in(System& system, const std::string& folder, cons
     // pip renames to ~ame what it is about to remove, and leaves that behind when it is interrupted.
     if ((name.ends_with(".dist-info") || name.ends_with(".egg-info")) && !name.starts_with('~') &&
         !name.starts_with('-') && !name.starts_with('.')) {
-      packages.push_back(package_named(system, name.substr(0, name.rfind('.')), folder, path::join(folder, name)));
+      packages.push_back(package_named(system, name, folder, path::join(folder, name)));
     } else if (name == "EGG-INFO" && folder.ends_with(".egg")) {
-      const std::string egg = path::name(folder);
-      packages.push_back(package_named(system, egg.substr(0, egg.rfind('.')), folder, path::join(folder, name)));
+      packages.push_back(package_named(system, path::name(folder), folder, path::join(folder, name)));
     }
   }
   return packages;

@@ -47,6 +47,16 @@ bool compares(const PackageVersion& version, const std::string& test, const Pack
 
 }  // namespace
 
+std::vector<Clause> split_clauses(std::string_view clauses) {
+  std::vector<Clause> all;
+  for (const std::string& written : words(clauses, ",")) {
+    const std::string whole = trim(written);
+    const std::string test = whole.substr(0, whole.find_first_not_of("<>=!~"));
+    all.push_back({test, trim(whole.substr(test.size()))});
+  }
+  return all;
+}
+
 std::optional<bool> meets_clause(std::string_view version, std::string_view clause) {
   const std::string whole = trim(clause);
   if (whole.starts_with("===")) {

@@ -3,9 +3,22 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace whygpu {
+
+struct Clause {
+  std::string test;   ///< ">="
+  std::string bound;  ///< "9.3", "0.22.*"
+
+  bool pins() const { return test.starts_with("==") && !bound.ends_with('*'); }
+  bool is_upper_bound() const { return test.starts_with('<'); }
+};
+
+/// Those between the commas, valid or not.
+std::vector<Clause> split_clauses(std::string_view clauses);
 
 /// For one clause, such as ">=9.3" or "==0.22.*". Nothing if the clause is not valid. What is not a version meets
 /// only "===".

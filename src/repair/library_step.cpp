@@ -91,12 +91,13 @@ class WheelList {
     const WantedWheel* wanted =
         first_where(wanted_, [&](const auto& one) { return one.name == wheel && !one.versions.empty(); });
     Strings bounds = wanted != nullptr ? Strings{wanted->versions} : Strings();
-    if (wanted != nullptr && wanted->versions.starts_with("==") && !wanted->versions.ends_with('*')) {
-      return wanted->versions;
+    const std::vector<Clause> clauses = split_clauses(join(bounds, ","));
+    if (std::ranges::any_of(clauses, &Clause::pins)) {
+      return bounds.front();
     }
     if (library.is("cudnn")) {
       bounds =
-          wanted != nullptr && contains(wanted->versions, "<") ? bounds : Strings{cudnn_versions(framework_, library)};
+          std::ranges::any_of(clauses, &Clause::is_upper_bound) ? bounds : Strings{cudnn_versions(framework_, library)};
     } else if (bounds.empty() && !contains(wheel, "-cu1")) {
       // Such a name serves every CUDA from 13 on. Its version starts with the number in its Linux file's name.
       const auto on_linux =

@@ -3,30 +3,29 @@
 #include <set>
 
 #include "base/path.h"
+#include "packaging/wheel.h"
 #include "repair/conda.h"
 #include "system/files.h"
 
 namespace whygpu {
 
 std::optional<PackageList> PackageList::at(const std::string& path) {
-  constexpr std::string_view kEnding = ".dist-info";
   if (!path.ends_with("RECORD") && !path.ends_with(".json")) {
     return std::nullopt;
   }
   const std::string folder = path::name(path::parent(path));
   // setuptools keeps the lists of the packages that it bundles further down.
-  const bool is_pips = path::name(path) == "RECORD" && folder.ends_with(kEnding) && !folder.starts_with('~') &&
-                       path::parent(path::parent(path)).ends_with("-packages");
-  const bool is_condas = folder == "conda-meta" && path.ends_with(".json");
-  Strings parts = split(is_pips ? folder.substr(0, folder.size() - kEnding.size()) : path::name(path), "-");
-  const std::size_t after_name = is_pips ? 1 : 2;  // conda adds the build.
-  if ((!is_pips && !is_condas) || parts.size() <= after_name) {
+  if (path::name(path) == "RECORD" && folder.ends_with(".dist-info") && !folder.starts_with('~') &&
+      path::parent(path::parent(path)).ends_with("-packages")) {
+    const auto [name, version] = MetadataName::parse(folder);
+    return PackageList{path, folder, name, version};
+  }
+  const Strings parts = split(path::name(path), "-");  // NAME-VERSION-BUILD.json
+  if (folder != "conda-meta" || !path.ends_with(".json") || parts.size() < 3) {
     return std::nullopt;
   }
-  const std::string version = parts[parts.size() - after_name];
-  parts.resize(parts.size() - after_name);
-  return is_pips ? PackageList{path, folder, normal_package_name(join(parts, "-")), version}
-                 : PackageList{path, path::name(path), join(parts, "-"), version, true};
+  return PackageList{path, path::name(path), join(Strings(parts.begin(), parts.end() - 2), "-"),
+                     parts[parts.size() - 2], true};
 }
 
 std::string PackageList::metadata() const { return conda ? file : path::join(path::parent(file), "METADATA"); }

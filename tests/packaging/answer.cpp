@@ -7,6 +7,7 @@
 #include "packaging/record.h"
 #include "packaging/requirement.h"
 #include "packaging/specifier.h"
+#include "packaging/wheel.h"
 
 namespace {
 
@@ -31,6 +32,16 @@ json answer(const std::string& kind, const std::string& subject, const json& oth
     const Requirement one = parse_requirement(subject);
     return {one.name, one.extras, satisfies(other[0].get<std::string>(), one.versions),
             one.applies(other[1].get<MarkerVariables>(), other[2].get<Strings>())};
+  }
+  if (kind == "wheel") {
+    const auto wheel = WheelName::parse(subject);
+    if (!wheel) {
+      return {};
+    }
+    const WheelTarget target{Version::of(other["python"].get<std::string>()), other["free_threaded"], other["platform"],
+                             Version::of(other["glibc"].get<std::string>())};
+    const WheelTags& tags = wheel->tags;
+    return {wheel->name, wheel->version, wheel->build, tags.pythons, tags.abis, tags.platforms, tags.fit(target)};
   }
   json files = json::array();
   for (const RecordedFile& file : parse_record(subject)) {
