@@ -95,9 +95,7 @@ void list_limits(const Facts& facts, Diagnosis& diagnosis) {
     diagnosis.unchecked.emplace_back("whether the driver answers, since it was not asked");
   }
   if (diagnosis.verdict == Verdict::ok && machine.has_gpu() && !facts.frameworks.empty()) {
-    diagnosis.unchecked.emplace_back(
-        "a real computation, and your own code. If the GPU is listed but stays idle, look at whether the program moves "
-        "its model and data there");
+    diagnosis.unchecked.emplace_back(kComputationUnchecked);
   }
 }
 

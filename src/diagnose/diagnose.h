@@ -9,6 +9,11 @@ namespace whygpu {
 
 enum class Verdict { ok, problem, unrelated, unknown };
 
+/// The phrase of `Diagnosis::unchecked` that a test computation takes away.
+constexpr std::string_view kComputationUnchecked =
+    "a real computation, and your own code. If the GPU is listed but stays idle, look at whether the program moves its "
+    "model and data there";
+
 struct Diagnosis {
   Verdict verdict = Verdict::ok;
   /// The answer, in one sentence.

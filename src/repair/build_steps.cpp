@@ -30,13 +30,10 @@ InstallStep step_that_replaces(const Framework& framework) {
 
 }  // namespace
 
-std::optional<std::string> framework_of_package(const std::string& name) {
-  for (const auto& row : data::kFrameworks) {
-    if (has(row.packages, name) || name == row.name || name.starts_with(std::string(row.name) + "-cuda")) {
-      return std::string(row.title);
-    }
-  }
-  return std::nullopt;
+const data::FrameworksRow* framework_of_package(const std::string& name) {
+  return first_where(data::kFrameworks, [&name](const auto& row) {
+    return has(row.packages, name) || name == row.name || name.starts_with(std::string(row.name) + "-cuda");
+  });
 }
 
 std::string pytorch_index(const Process& process, const std::string& build) {
@@ -129,8 +126,8 @@ Strings packages_left_without(System& system, const Facts& facts, const InstallS
   }
   for (const Package& package : facts.python->packages) {
     // The framework's own packages come back as its new release wants them.
-    if (has(step.removed, package.name) ||
-        framework_of_package(package.name) == framework_named(step.framework).title) {
+    const auto* owner = framework_of_package(package.name);
+    if (has(step.removed, package.name) || (owner != nullptr && owner->name == step.framework)) {
       continue;
     }
     for (const Requirement& needed : read_requirements(system, package).or_empty()) {
@@ -170,10 +167,9 @@ Strings check_other_packages(System& system, const Facts& facts, const InstallSt
       }
       const std::string clash =
           fmt::format("{} {} needs {}{}", package.name, package.version, needed.name, needed.versions);
-      const auto title = framework_of_package(package.name);
-      if (title && *title != framework_named(step.framework).title) {
+      if (const auto* owner = framework_of_package(package.name); owner != nullptr && owner->name != step.framework) {
         throw RepairError(fmt::format("To {} would break {}: {}. Give each framework an environment of its own.",
-                                      step.summary, *title, clash));
+                                      step.summary, owner->title, clash));
       }
       add_once(unmet, fmt::format("{}, and now has {}.", clash, after->version));
     }

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "data/frameworks.h"
 #include "repair/plan.h"
 
 namespace whygpu {
@@ -17,8 +18,8 @@ std::optional<InstallStep> conda_package_step(const Python& python, const Framew
 std::optional<InstallStep> restore_step(System& system, const Facts& facts, const Framework& framework,
                                         const Strings& failing);
 
-/// The title of the framework that this package is a part of, if any.
-std::optional<std::string> framework_of_package(const std::string& name);
+/// The framework that this package is a part of, or null.
+const data::FrameworksRow* framework_of_package(const std::string& name);
 
 /// PyTorch's index for a build such as "cu126", or its place in the mirror that WHYGPU_PYTORCH_INDEX names.
 std::string pytorch_index(const Process& process, const std::string& build);

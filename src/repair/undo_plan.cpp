@@ -113,7 +113,7 @@ class UndoPlanner {
       }
     }
     return std::ranges::any_of(survey.packages, [&held](const InstalledPackage& one) {
-      return !one.later && held.contains(one.list.name) && framework_of_package(one.list.name);
+      return !one.later && held.contains(one.list.name) && framework_of_package(one.list.name) != nullptr;
     });
   }
 

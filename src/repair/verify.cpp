@@ -138,8 +138,7 @@ std::vector<Proof> verify_frameworks(const Facts& facts) {
 
 void add_proofs(const std::vector<Proof>& proofs, Diagnosis& diagnosis) {
   if (!proofs.empty()) {
-    std::erase_if(diagnosis.unchecked,
-                  [](const std::string& phrase) { return phrase.starts_with("a real computation"); });
+    std::erase(diagnosis.unchecked, kComputationUnchecked);
   }
   for (const Proof& proof : proofs) {
     const auto accounts_for_it = [&proof](const Finding& finding) {
