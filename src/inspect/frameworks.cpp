@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "inspect/frameworks/model.h"
+#include "inspect/library_copies.h"
 #include "inspect/local_modules.h"
 #include "inspect/path_trials.h"
 #include "inspect/python.h"
@@ -12,6 +13,7 @@
 #include "inspect/repair_manifest.h"
 #include "inspect/watched_system.h"
 #include "inspect/windows_loading.h"
+#include "packaging/specifier.h"
 
 namespace whygpu {
 namespace {
@@ -77,8 +79,9 @@ void read_wanted_wheels(System& system, Framework& framework) {
       }
       framework.wanted_wheels.push_back({requirement.name, requirement.versions, requirement.extra});
       // The oldest cuDNN that a package accepts is the one that it was compiled with.
-      for (const std::string& bound : words(requirement.versions, ",")) {
-        const auto oldest = Version::parse(trim(bound, "=>~"));
+      for (const Clause& clause : split_clauses(requirement.versions)) {
+        const auto oldest =
+            clause.is_upper_bound() || clause.test == "!=" ? std::nullopt : Version::parse(clause.bound);
         if (oldest && requirement.name.starts_with("nvidia-cudnn-cu")) {
           framework.build.cudnn = {oldest->first(2), Basis::inferred, package.metadata};
         }

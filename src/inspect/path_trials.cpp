@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "facts/vc_runtime.h"
+#include "inspect/library_copies.h"
 #include "inspect/windows_loading.h"
 
 namespace whygpu {
@@ -15,24 +16,6 @@ using Loads = std::vector<LoadAttempt>;
 
 const LoadAttempt* load_named(const Loads& loads, const std::string& name) {
   return first_where(loads, [&name](const LoadAttempt& load) { return load.name == name; });
-}
-
-bool fails_apart_from_driver(const LoadAttempt& load) {
-  const auto library = parse_library_name(load.name);
-  return load.failed() && !(library && library->from_driver());
-}
-
-bool is_whole_copy(System& system, const std::string& file, const std::string& name) {
-  const auto binary = system.binary(file);
-  return binary && (*binary)->damage == Damage::none && (*binary)->bits == 64 &&
-         ((*binary)->soname.empty() || lower((*binary)->soname) == lower(name));
-}
-
-/// cuDNN 9's Windows installer has a copy for each CUDA, in bin\12.6 or bin\13.0\x64.
-std::optional<Version> cuda_named_by_folder(const std::string& file) {
-  constexpr std::string_view kBin = "\\bin\\";
-  const std::size_t at = lower(file).rfind(kBin);
-  return at == std::string::npos ? std::nullopt : Version::parse(file.substr(at + kBin.size()));
 }
 
 class PathTrial {
@@ -52,11 +35,11 @@ class PathTrial {
     change.shadows.clear();
     for (const LoadAttempt& load : before_) {
       const LoadAttempt* now = load_named(after, load.name);
-      const bool fails_now = now != nullptr && fails_apart_from_driver(*now);
+      const bool fails_now = now != nullptr && is_library_failure(*now);
       if (fails_now && !load.failed() && load.outcome != Outcome::unknown) {
         return false;
       }
-      if (fails_apart_from_driver(load) && !fails_now) {
+      if (is_library_failure(load) && !fails_now) {
         change.mends.push_back(load.name);
       }
       // cuDNN's parts are opened one by one, so a wrong one can load and leave the failure to the next.
@@ -77,7 +60,7 @@ class PathTrial {
   }
 
  private:
-  static std::ptrdiff_t failures(const Loads& loads) { return std::ranges::count_if(loads, fails_apart_from_driver); }
+  static std::ptrdiff_t failures(const Loads& loads) { return std::ranges::count_if(loads, is_library_failure); }
 
   /// On Windows, some loads ignore PATH. Added folders are used only where they mend a load that PATH leaves.
   Loads replay(PathChange& change) const {
@@ -170,32 +153,11 @@ Strings covering_folders(std::vector<Strings> folders_of_each) {
 
 }  // namespace
 
-std::vector<LibraryCopy> find_copies(System& system, const std::vector<Installation>& installations,
-                                     const LoadAttempt& attempt, const Fact<Version>& cuda) {
-  const auto wanted = parse_library_name(attempt.name);
-  std::vector<LibraryCopy> copies;
-  for (const Installation& installation : installations) {
-    for (const std::string& file : installation.libraries) {
-      const auto library = parse_library_name(file);
-      if (!wanted || !library || !library->same_library(*wanted) || library->tag.empty() ||
-          system.same_file(file, attempt.path)) {
-        continue;
-      }
-      // Some names outlive a CUDA release: libcusolver.so.11 of CUDA 12 cannot serve a build for CUDA 11.
-      const auto made_for = wanted->from_toolkit() ? installation.cuda : cuda_named_by_folder(file);
-      const bool other_cuda = cuda && made_for && (*made_for)[0] != cuda->value[0];
-      const bool fits = library->tag == wanted->tag && !other_cuda && is_whole_copy(system, file, attempt.name);
-      copies.push_back({file, installation.cuda, fits});
-    }
-  }
-  return copies;
-}
-
 std::optional<PathChange> find_path_change(System& system, const Process& process,
                                            const std::vector<Installation>& installations, const Framework& framework,
                                            const Replay& replay) {
   PathTrial trial(system, process, framework.loads, replay);
-  const auto anything_fails = [&trial] { return first_where(trial.loads(), fails_apart_from_driver) != nullptr; };
+  const auto anything_fails = [&trial] { return first_where(trial.loads(), is_library_failure) != nullptr; };
   const bool found_unfit_file = first_where(framework.loads, [](const LoadAttempt& load) {
                                   return load.outcome == Outcome::blocked || (load.failed() && !load.path.empty());
                                 }) != nullptr;
@@ -218,7 +180,7 @@ std::optional<PathChange> find_path_change(System& system, const Process& proces
     std::vector<Strings> folders_of_each;
     for (const LoadAttempt& load : trial.loads()) {
       // Another program's copy of the C++ runtime is no remedy.
-      if (fails_apart_from_driver(load) && vc_runtime_of(load.name) == nullptr) {
+      if (is_library_failure(load) && vc_runtime_of(load.name) == nullptr) {
         const auto copies = process.windows && !parse_library_name(load.name)
                                 ? find_dll_copies(system, process, load, intended)
                                 : find_copies(system, installations, load, framework.build.cuda);

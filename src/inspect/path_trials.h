@@ -1,4 +1,4 @@
-// After a load has failed: where else the library is, and whether another search path would mend it.
+// After a load has failed: whether another search path would mend it.
 #pragma once
 
 #include <functional>
@@ -12,10 +12,6 @@ namespace whygpu {
 
 /// Plays a framework's loads in a new process with these variables, after os.add_dll_directory on these folders.
 using Replay = std::function<std::vector<LoadAttempt>(const Process&, const Strings& dll_folders)>;
-
-/// The copies of the library that the attempt is about, other than the one that it found.
-std::vector<LibraryCopy> find_copies(System& system, const std::vector<Installation>& installations,
-                                     const LoadAttempt& attempt, const Fact<Version>& cuda);
 
 /// The change that mends most failures and breaks nothing, if there is one.
 std::optional<PathChange> find_path_change(System& system, const Process& process,

@@ -5,12 +5,12 @@
 #include "base/input_error.h"
 #include "base/path.h"
 #include "inspect/inspect.h"
+#include "inspect/library_copies.h"
 #include "inspect/python_commands.h"
 #include "repair/preloads.h"
 #include "scripts/hook.h"
 #include "scripts/run_start.h"
 #include "system/files.h"
-#include "system/overlay.h"
 
 namespace whygpu {
 namespace {
@@ -156,15 +156,11 @@ void LaunchVariables::preload_by_variable(Framework& framework) {
 
 /// PATH does nothing for an extension module or the Store's Python, and loses to a copy in System32.
 void LaunchVariables::preload_by_hook(Framework& framework, const Python& python) {
-  const std::string& site = python.site_packages;
   Preloads preloads{.module = path::name(framework.build.folder), .made_for = framework.build.folder};
   // The model knows the hook only where `fix` puts it. It does the same from any folder.
   const auto trial = [&](const Strings& files) {
     preloads.files = files;
-    OverlaySystem changed(system_, {{path::join(site, kHookStarter), ""},
-                                    {path::join(site, kHookFile), ""},
-                                    {path::join(site, kManifestFile), manifest_text({preloads}, site)}});
-    return replay_framework(changed, facts_, framework);
+    return replay_with_hook(system_, facts_, framework, python.site_packages, preloads);
   };
   const PreloadChoice choice =
       choose_preloads(system_, facts_.installations.value().value, framework, python.prefix, trial);

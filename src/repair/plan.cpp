@@ -7,13 +7,13 @@
 #include "diagnose/install.h"
 #include "diagnose/install_conda.h"
 #include "diagnose/shell.h"
+#include "packaging/specifier.h"
 #include "repair/conda.h"
 #include "repair/error.h"
 #include "repair/installer.h"
 #include "repair/package_steps.h"
 #include "repair/preloads.h"
 #include "repair/project.h"
-#include "system/overlay.h"
 
 namespace whygpu {
 namespace {
@@ -28,12 +28,11 @@ bool is_about_the_build(const Finding& finding) {
 /// The version that a requirement is likely to get, where it has an upper bound.
 std::optional<Package> likely_package(const std::string& text) {
   const Requirement requirement = parse_requirement(text);
-  for (const std::string& clause : words(requirement.versions, ",")) {
-    const Version bound = Version::of(trim(clause, "<="));
-    if (clause.starts_with("==") && !clause.ends_with('*')) {
-      return Package{requirement.name, trim(clause, "=")};
+  for (const Clause& clause : split_clauses(requirement.versions)) {
+    if (clause.pins()) {
+      return Package{requirement.name, clause.bound};
     }
-    if (clause.starts_with('<') && bound == bound.first(1)) {
+    if (const Version bound = Version::of(clause.bound); clause.test == "<" && bound == bound.first(1)) {
       return Package{requirement.name, fmt::format("{}.999", bound[0] - 1)};
     }
   }
@@ -227,10 +226,7 @@ class Planner {
         .made_for = framework.packages.empty() ? framework.build.folder : framework.packages.front().metadata};
     const auto trial = [&](const Strings& files) {
       preloads.files = files;
-      OverlaySystem changed(system_, {{path::join(site, kHookStarter), ""},
-                                      {path::join(site, kHookFile), ""},
-                                      {path::join(site, kManifestFile), manifest_text({preloads}, site)}});
-      return replay_framework(changed, facts_, framework);
+      return replay_with_hook(system_, facts_, framework, site, preloads);
     };
     const PreloadChoice choice =
         wanted ? choose_preloads(system_, installations(), framework, plan_.place.home, trial) : PreloadChoice();

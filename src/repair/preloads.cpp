@@ -6,8 +6,9 @@
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "inspect/frameworks.h"
+#include "inspect/library_copies.h"
 #include "inspect/load_session.h"
-#include "inspect/path_trials.h"
+#include "system/overlay.h"
 
 namespace whygpu {
 namespace {
@@ -31,12 +32,6 @@ class PreloadSearch {
   PreloadSearch(System& system, const std::vector<Installation>& installations, const Framework& framework,
                 std::string own_folder)
       : system_(system), framework_(framework), own_folder_(std::move(own_folder)), installations_(installations) {
-    // cuDNN has the same name for every CUDA, so only its company tells which it is for.
-    const auto is_of_other_cuda = [&cuda = framework.build.cuda](const Installation& one) {
-      return cuda && one.cuda && (*one.cuda)[0] != cuda->value[0];
-    };
-    std::ranges::copy_if(installations, std::back_inserter(of_other_cuda_), is_of_other_cuda);
-    std::erase_if(installations_, is_of_other_cuda);
     for (const Shadow& shadow : framework.path_change ? framework.path_change->shadows : std::vector<Shadow>()) {
       unfit_.push_back(shadow.wrong);
       if (!parse_library_name(shadow.right)) {
@@ -80,41 +75,30 @@ class PreloadSearch {
   }
 
  private:
-  /// Some names outlive a CUDA release, so the search may find such a copy, and it loads.
-  bool is_from_other_toolkit(const LoadAttempt& load) const {
+  /// Even if the search finds it, and it loads. A toolkit vouches only for its own libraries.
+  bool is_of_other_cuda(const LoadAttempt& load) const {
     const auto library = parse_library_name(load.name);
     const auto is_it = [&](const std::string& file) {
       return path::name(file) == load.name && system_.same_file(file, load.path);
     };
-    return library && library->from_toolkit() && std::ranges::any_of(of_other_cuda_, [&](const Installation& one) {
-             return one.kind == Installation::Kind::toolkit && std::ranges::any_of(one.libraries, is_it);
-           });
-  }
-
-  /// The name exists only in other major releases of CUDA than the build's, as libnvJitLink.so.12 for CUDA 11.
-  bool is_name_of_other_toolkit(const std::string& name) const {
-    const auto releases = releases_with({name});
-    const Fact<Version>& cuda = framework_.build.cuda;
-    return releases && cuda && (cuda->value[0] < releases->first[0] || cuda->value[0] > releases->last[0]);
-  }
-
-  /// Under a name that several releases share. CuPy asks for another release's own names on purpose.
-  bool links_other_toolkit(const std::string& file) const {
-    const auto binary = system_.binary(file);
-    return binary && !is_name_of_other_toolkit(path::name(file)) &&
-           first_where((*binary)->needed, [this](const auto& name) { return is_name_of_other_toolkit(name); });
+    const Installation* toolkit = first_where(installations_, [&](const Installation& one) {
+      return library && library->from_toolkit() && one.kind == Installation::Kind::toolkit &&
+             std::ranges::any_of(one.libraries, is_it);
+    });
+    return is_for_other_cuda(system_, load.path, toolkit != nullptr ? toolkit->cuda : std::nullopt,
+                             framework_.build.cuda);
   }
 
   void learn_from(const std::vector<LoadAttempt>& loads, bool blame_for_symbols) {
     for (const LoadAttempt& load : loads) {
-      if (!is_preloadable(load.name) || (!load.direct && is_name_of_other_toolkit(load.name))) {
+      if (!is_preloadable(load.name) || (!load.direct && is_name_of_other_cuda(load.name, framework_.build.cuda))) {
         continue;
       }
       add_once(names_, load.name);
       const bool blamed = load.failed() && (blame_for_symbols || load.outcome != Outcome::symbol_missing);
       if (blamed || !load.renamed_from.empty()) {
         add_once(unfit_, load.path);
-      } else if (!load.path.empty() && !is_from_other_toolkit(load)) {
+      } else if (!load.path.empty() && !is_of_other_cuda(load)) {
         found_.try_emplace(load.name, load.path);
       }
     }
@@ -124,7 +108,7 @@ class PreloadSearch {
     const auto [entry, is_new] = copies_.try_emplace(name);
     if (is_new) {
       for (const LibraryCopy& copy : find_copies(system_, installations_, {.name = name}, framework_.build.cuda)) {
-        if (copy.fits && lower(path::name(copy.path)) == lower(name)) {
+        if (copy.fits) {
           entry->second.push_back(copy.path);
         }
       }
@@ -136,8 +120,7 @@ class PreloadSearch {
     Strings copies = found_.contains(name) ? Strings{found_.at(name)} : Strings();
     append(copies, all_copies(name));
     std::erase_if(copies, [this](const std::string& copy) {
-      return links_other_toolkit(copy) ||
-             first_where(unfit_, [&](const std::string& bad) { return !bad.empty() && system_.same_file(bad, copy); });
+      return first_where(unfit_, [&](const std::string& bad) { return !bad.empty() && system_.same_file(bad, copy); });
     });
     return copies;
   }
@@ -199,8 +182,7 @@ class PreloadSearch {
   System& system_;
   const Framework& framework_;
   std::string own_folder_;
-  std::vector<Installation> installations_;
-  std::vector<Installation> of_other_cuda_;
+  const std::vector<Installation>& installations_;
   Strings names_;
   Strings others_;  ///< Libraries that are not NVIDIA's, such as zlibwapi.dll, and that the search misses.
   Strings unfit_;
@@ -210,11 +192,6 @@ class PreloadSearch {
 
 }  // namespace
 
-bool is_library_failure(const LoadAttempt& load) {
-  const auto library = parse_library_name(load.name);
-  return load.failed() && !(library && library->from_driver());
-}
-
 Framework replay_framework(System& system, const Facts& facts, const Framework& framework) {
   // Without installations, no time goes into looking for what else might mend a failure.
   const Facts bare{
@@ -222,6 +199,14 @@ Framework replay_framework(System& system, const Facts& facts, const Framework& 
   const std::unique_ptr<Loader> started = start_checked_process(system, facts.process);
   return framework.is_program() ? inspect_program(system, bare, *started)
                                 : inspect_frameworks(system, bare, {framework.name}, *started).front();
+}
+
+Framework replay_with_hook(System& system, const Facts& facts, const Framework& framework, const std::string& site,
+                           const Preloads& preloads) {
+  OverlaySystem changed(system, {{path::join(site, kHookStarter), ""},
+                                 {path::join(site, kHookFile), ""},
+                                 {path::join(site, kManifestFile), manifest_text({preloads}, site)}});
+  return replay_framework(changed, facts, framework);
 }
 
 PreloadChoice choose_preloads(System& system, const std::vector<Installation>& installations,

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "facts/facts.h"
+#include "inspect/repair_manifest.h"
 
 namespace whygpu {
 
@@ -27,8 +28,8 @@ PreloadChoice choose_preloads(System& system, const std::vector<Installation>& i
 
 /// The framework as it loads on that System, in the process of `facts`.
 Framework replay_framework(System& system, const Facts& facts, const Framework& framework);
-
-/// It failed, and is no part of the driver, which is not the framework's affair.
-bool is_library_failure(const LoadAttempt& load);
+/// The same, if the hook were in `site` with these preloads.
+Framework replay_with_hook(System& system, const Facts& facts, const Framework& framework, const std::string& site,
+                           const Preloads& preloads);
 
 }  // namespace whygpu
