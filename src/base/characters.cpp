@@ -1,7 +1,7 @@
 #include "base/characters.h"
 
 #include <array>
-#include <bit>
+#include <filesystem>
 
 namespace whygpu {
 
@@ -41,6 +41,19 @@ bool can_steer_terminal(std::string_view text) {
     text.remove_prefix(character.size);
   }
   return false;
+}
+
+std::string from_utf16(std::string_view bytes, std::endian order) {
+  const std::size_t high = order == std::endian::little ? 1 : 0;
+  std::u16string units;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    const auto unit = static_cast<char16_t>(static_cast<unsigned char>(bytes[at + high]) << 8U |
+                                            static_cast<unsigned char>(bytes[at + 1 - high]));
+    units += (unit & 0xF800U) == 0xD800U ? u'?' : unit;
+  }
+  // The one converter of the standard library that is not deprecated.
+  const std::u8string text = std::filesystem::path(units).u8string();
+  return {text.begin(), text.end()};
 }
 
 }  // namespace whygpu

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace whygpu {
@@ -18,5 +20,8 @@ struct Character {
 /// The text must not be empty.
 Character first_character(std::string_view text);
 bool can_steer_terminal(std::string_view text);
+
+/// As UTF-8. Each half of a surrogate pair becomes "?", so the bytes may be cut after any unit.
+std::string from_utf16(std::string_view bytes, std::endian order = std::endian::little);
 
 }  // namespace whygpu

@@ -3,6 +3,8 @@
 
 #include <optional>
 
+#include "base/characters.h"
+
 namespace whygpu {
 namespace {
 
@@ -36,7 +38,7 @@ std::string version_resource(PeFile& file) {
 }
 
 /// Each string is a record of its length, its value's length, its type, its key and, at the next multiple of four, its
-/// value, in UTF-16. Letters outside ASCII become "?".
+/// value, in UTF-16.
 std::string version_string(const std::string& block, std::string_view key) {
   std::string wide_key;
   for (const char letter : std::string(key) + '\0') {
@@ -47,11 +49,9 @@ std::string version_string(const std::string& block, std::string_view key) {
     return "";
   }
   const std::size_t end = std::min<std::size_t>(block.size(), found - 6 + number_in(block, found - 6, 2));
-  std::string value;
-  for (std::size_t at = (found + wide_key.size() + 3) / 4 * 4; at + 2 <= end && number_in(block, at, 2) != 0; at += 2) {
-    value += number_in(block, at, 2) < 0x80 ? block[at] : '?';
-  }
-  return value;
+  const std::size_t start = std::min(end, (found + wide_key.size() + 3) / 4 * 4);
+  const std::string value = from_utf16(block.substr(start, end - start));
+  return value.substr(0, value.find('\0'));
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include "logs/read_log.h"
 
-#include <filesystem>
 #include <iterator>
 
 #include <nlohmann/json.hpp>
 
+#include "base/characters.h"
 #include "base/input_error.h"
 #include "base/limits.h"
 #include "logs/extract.h"
@@ -28,10 +28,10 @@ class TextBlocks {
     }
     block_.resize(static_cast<std::size_t>(stream_.gcount()));
     if (!std::exchange(started_, true) && (block_.starts_with("\xFF\xFE") || block_.starts_with("\xFE\xFF"))) {
-      high_byte_ = block_[0] == '\xFF' ? 1 : 0;
+      utf16_order_ = block_[0] == '\xFF' ? std::endian::little : std::endian::big;
     }
-    if (high_byte_) {
-      block_ = from_utf16();
+    if (utf16_order_) {
+      block_ = from_utf16(block_, *utf16_order_);
     }
     if (also_) {
       also_(block_);
@@ -40,23 +40,11 @@ class TextBlocks {
   }
 
  private:
-  std::string from_utf16() const {
-    std::u16string units;
-    for (std::size_t at = 0; at + 1 < block_.size(); at += 2) {
-      const auto unit = static_cast<char16_t>(static_cast<unsigned char>(block_[at + *high_byte_]) << 8U |
-                                              static_cast<unsigned char>(block_[at + 1 - *high_byte_]));
-      // A block may end between the halves of an emoji, which no signature holds.
-      units += (unit & 0xF800U) == 0xD800U ? u'?' : unit;
-    }
-    const std::u8string text = std::filesystem::path(units).u8string();
-    return {text.begin(), text.end()};
-  }
-
   std::istream& stream_;
   LogReader also_;
   std::string block_;
   bool started_ = false;
-  std::optional<std::size_t> high_byte_;  ///< Of each UTF-16 unit.
+  std::optional<std::endian> utf16_order_;
 };
 
 /// A log may hold a few control codes, and a run of zeros where a crash cut it. Random bytes are one in ten.

@@ -97,7 +97,7 @@ stored::Value snapshot_in(std::string text, const std::string& name) {
   if (text.size() > kLargestSnapshot) {
     throw InputError(InputError::Kind::invalid, too_large(name, kLargestSnapshot));
   }
-  // A snapshot is ASCII. So this is all that it takes to read the UTF-16 of PowerShell's `>`.
+  // A snapshot is ASCII. So this reads PowerShell's UTF-16, even where `>>` has put it after other text.
   std::erase(text, '\0');
   if (!contains(text, kSnapshotFormat)) {
     refuse_post(name, contains(text, "\"verdict\"") ? "is a report, not a snapshot; `whygpu snapshot` writes one"
