@@ -7,6 +7,7 @@ target_link_libraries(test_support PUBLIC whygpu_system GTest::gmock GTest::gtes
 whygpu_warnings(test_support)
 
 # unit/LAYER holds the tests of that layer. Some make their scenes with others.
+set(base_tests_use nlohmann_json::nlohmann_json)
 set(cuda_tests_use whygpu_installations)
 set(system_tests_use whygpu_os)
 set(diagnose_tests_use whygpu_snapshot)

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/limits.h"
+#include "base/json_limits.h"
 #include "base/path.h"
 #include "data/pythons.h"
 #include "inspect/python.h"

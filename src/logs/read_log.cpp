@@ -6,7 +6,7 @@
 
 #include "base/characters.h"
 #include "base/input_error.h"
-#include "base/limits.h"
+#include "base/json_limits.h"
 #include "logs/extract.h"
 #include "logs/line_prefix.h"
 #include "logs/scanner.h"

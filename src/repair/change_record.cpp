@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/limits.h"
+#include "base/json_limits.h"
 #include "repair/package_list.h"
 
 namespace whygpu {

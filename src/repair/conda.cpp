@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/limits.h"
+#include "base/json_limits.h"
 #include "base/path.h"
 
 namespace whygpu {

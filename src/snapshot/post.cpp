@@ -1,6 +1,7 @@
 #include "snapshot/post.h"
 
 #include "base/input_error.h"
+#include "base/json_limits.h"
 #include "base/limits.h"
 #include "secrets/byte_pattern.h"
 
