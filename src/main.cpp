@@ -120,7 +120,8 @@ void describe_repair_commands(CLI::App& app, Arguments& arguments) {
   add_assumptions(fix, subject);
 
   run.add_option("--report", arguments.run.report, "Write the findings to this file, as JSON")->type_name("FILE");
-  run.footer("The command follows the options, as in: whygpu run -- python train.py");
+  // As a positional option, the command would have "[a,b]" split and its empty words dropped.
+  run.prefix_command()->footer("The command follows the options, as in: whygpu run -- python train.py");
 
   versions.add_option("FRAMEWORK", arguments.versions.framework, "Such as pytorch, or tensorflow==2.10")->required();
   versions.add_flag("--all", arguments.versions.all, "List the older releases too");
@@ -197,7 +198,7 @@ void describe_commands(CLI::App& app, Arguments& arguments) {
   app.add_subcommand("manual", "Print the man page")->footer("Read it with: whygpu manual | man -l -");
   describe_python_api(app, arguments);
   // Last, since a command that is added later would inherit it.
-  app.footer("With no command, whygpu runs `check`.");
+  app.require_subcommand(1)->footer("With no command, whygpu runs `check`.");
 }
 
 CommandHelp command_help(const CLI::App& command) {
@@ -226,23 +227,17 @@ ProgramHelp program_help(CLI::App& app) {
   return help;
 }
 
-/// The words as CLI11 wants them: last first, and with `check` put in where the command was left out.
-Strings words_to_parse(Strings words, CLI::App& app) {
-  const auto is_command = [&app](const std::string& word) {
-    return !app.get_subcommands([&word](CLI::App* command) { return command->check_name(word); }).empty();
-  };
-  if (words.size() > 1 && words[0] == "--json" && is_command(words[1])) {
-    std::swap(words[0], words[1]);
+/// Takes the command's name out of the words, and returns what is to parse the rest. Only --json may come before it.
+CLI::App& take_command(Strings& words, CLI::App& app) {
+  const auto first = std::ranges::find_if(words, [](const std::string& word) { return word != "--json"; });
+  const std::string name = first == words.end() ? "" : *first;
+  for (CLI::App* command : app.get_subcommands({})) {
+    if (command->check_name(name)) {
+      words.erase(first);
+      return *command;
+    }
   }
-  if (!words.empty() && words[0] == "help") {
-    words.erase(words.begin());
-    words.emplace_back("--help");
-  }
-  if (words.empty() || !(is_command(words[0]) || has(Strings{"-h", "--help", "--version"}, words[0]))) {
-    words.insert(words.begin(), "check");
-  }
-  std::reverse(words.begin(), words.end());
-  return words;
+  return !words.empty() && app.get_option_no_throw(words.front()) != nullptr ? app : *app.get_subcommand("check");
 }
 
 std::unique_ptr<System> system_at(const std::string& root) {
@@ -333,20 +328,17 @@ void fail_when_memory_runs_out(bool json, int exit_code) {
   });
 }
 
-/// The command's own words never reach CLI11, which would split "[a,b]" and drop empty ones.
-int run_other_program(const Strings& words, CLI::App& app, Arguments& arguments) {
-  auto command = words.begin() + 1;
-  while (command != words.end() && command->starts_with('-') && *command != "--") {
-    const bool takes_value = *command == "--python" || *command == "--report";
-    command += takes_value && command + 1 != words.end() ? 2 : 1;
+int run_other_program(Strings command, RunRequest request) {
+  if (!command.empty() && command.front() == "--") {
+    command.erase(command.begin());
+  } else if (!command.empty() && command.front().starts_with('-')) {
+    throw CLI::ExtrasError(Strings{command.front()});
   }
-  app.parse(words_to_parse({words.begin(), command}, app));
-  arguments.run.command.assign(command + (command != words.end() && *command == "--" ? 1 : 0), words.end());
-  if (arguments.run.command.empty()) {
+  if (command.empty()) {
     throw InputError(InputError::Kind::usage, "name a command, as in: whygpu run -- python train.py");
   }
-  return run_program(*open_system(), arguments.run,
-                     {std::cerr, false, Style(terminal_wants_colour(StandardStream::errors))});
+  request.command = std::move(command);
+  return run_program(*open_system(), request, {std::cerr, false, Style(terminal_wants_colour(StandardStream::errors))});
 }
 
 int run(const Strings& words) {
@@ -355,22 +347,27 @@ int run(const Strings& words) {
   }
   Arguments arguments;
   CLI::App app("Says why a program does not use the NVIDIA GPU.", "whygpu");
-  const bool is_run = !words.empty() && words[0] == "run";
-  const bool json = !is_run && has(words, "--json");
-  const int failure_code = is_run ? kExitRunFailed : kExitBadInput;
+  describe_commands(app, arguments);
+  const bool asks_for_help = !words.empty() && words[0] == "help";
+  Strings rest(words.begin() + (asks_for_help ? 1 : 0), words.end());
+  CLI::App& parser = asks_for_help && rest.empty() ? app : take_command(rest, app);
+  const std::string command = parser.get_name();
+  const bool json = command != "run" && has(words, "--json");
+  const int failure_code = command == "run" ? kExitRunFailed : kExitBadInput;
   fail_when_memory_runs_out(json, failure_code);
   try {
-    describe_commands(app, arguments);
-    if (is_run) {
-      return run_other_program(words, app, arguments);
-    }
     if (!words.empty() && words[0].starts_with(kCompleteArgument)) {
       std::cout << completions(program_help(app), {words.begin() + 1, words.end()},
                                words[0].substr(kCompleteArgument.size()));
       return kExitOk;
     }
-    app.require_subcommand(1)->parse(words_to_parse(words, app));
-    const std::string command = app.get_subcommands().front()->get_name();
+    if (asks_for_help) {
+      throw CLI::CallForHelp();
+    }
+    parser.parse(Strings(rest.rbegin(), rest.rend()));  // CLI11 takes them from the back.
+    if (command == "run") {
+      return run_other_program(parser.remaining(), arguments.run);
+    }
     if (command == "completions" || command == "manual") {
       std::cout << (command == "manual" ? man_page(program_help(app)) : completion_script(arguments.shell));
       return kExitOk;
@@ -381,6 +378,9 @@ int run(const Strings& words) {
                   failure_code);
     }
     return exit_code;
+  } catch (const CLI::CallForHelp&) {
+    std::cout << parser.help(&parser == &app ? "" : app.get_name());
+    return kExitOk;
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
