@@ -14,6 +14,7 @@
 #include "system/child.h"
 #include "system/os/linux_child_output.h"
 #include "system/os/linux_signals.h"
+#include "system/os/linux_spawn.h"
 
 namespace whygpu {
 namespace {
@@ -53,12 +54,6 @@ bool holds_gpu_device(const std::string& pid) {
   return false;
 }
 
-std::vector<char*> exec_list(Strings& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
-}
-
 class LinuxChild {
  public:
   explicit LinuxChild(const ChildRequest& request)
@@ -77,10 +72,8 @@ class LinuxChild {
     result_.left_running = waitpid(-1, nullptr, WNOHANG) >= 0;
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     // In a process of its own, not even a crash changes how this one ends.
-    const pid_t parent = getpid();
-    const pid_t writer = fork();
+    const pid_t writer = fork_child();
     if (writer == 0) {
-      die_with(parent);
       output_.finish();
       output_.leave_relay();
       epilogue.run(result_);
@@ -107,26 +100,16 @@ class LinuxChild {
   }
 
   void start() {
-    Strings arguments = request_.arguments;
-    Strings assignments;
-    for (const auto& [name, value] : request_.variables) {
-      assignments.push_back(name + "=" + value);
-    }
     const Descriptor errors = output_.open_channel();
     ChildChannel failure = pipe_channel();
     const ChildChannel go = pipe_channel();
-    const pid_t parent = getpid();
-    pid_ = fork();
+    pid_ = fork_child();
     int error = errno;
     if (pid_ == 0) {
-      die_with(parent);
       is_ready(go.ours.number(), POLLIN, -1);  // Until there is a witness, a signal to the group would come twice.
-      prepare_child(errors);
-      if (request_.working_folder.empty() || chdir(request_.working_folder.c_str()) == 0) {
-        // Unlike execve, it gives a script without a "#!" line to the shell.
-        execvpe(request_.program.c_str(), exec_list(arguments).data(), exec_list(assignments).data());
-      }
-      error = errno;
+      signals_.restore_in_child();
+      error = become(request_, stands_in_ ? ChildStreams{kOurStream, kOurStream, errors.number()}
+                                          : ChildStreams{kNullStream, errors.number(), errors.number()});
       _exit(write(failure.childs.number(), &error, sizeof error) < 0 ? 1 : 0);
     }
     failure.childs = Descriptor();
@@ -135,15 +118,6 @@ class LinuxChild {
     }
     if (pid_ < 0 || write(go.childs.number(), "", 1) < 0 || read(failure.ours.number(), &error, sizeof error) > 0) {
       result_.start_error = std::strerror(error);
-    }
-  }
-
-  void prepare_child(const Descriptor& errors) const {
-    signals_.restore_in_child();
-    dup2(errors.number(), STDERR_FILENO);
-    if (!stands_in_) {
-      dup2(STDERR_FILENO, STDOUT_FILENO);
-      dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     }
   }
 

@@ -1,34 +1,24 @@
-#include "system/os/linux_probe.h"
-
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
-#include <list>
 #include <map>
 #include <thread>
 
+#include "system/os/linux_child_output.h"
+#include "system/os/linux_spawn.h"
 #include "system/os/linux_system.h"
+#include "system/os/probing_system.h"
 #include "system/probe_protocol.h"
 
 namespace whygpu {
 namespace {
-
-std::vector<char*> null_ended_pointers(Strings& texts) {
-  std::vector<char*> pointers;
-  for (std::string& text : texts) {
-    pointers.push_back(text.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 std::string signal_name(int number) {
   const std::map<int, std::string> names{{SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"}, {SIGABRT, "SIGABRT"},
@@ -36,58 +26,39 @@ std::string signal_name(int number) {
   return names.contains(number) ? names.at(number) : "signal " + std::to_string(number);
 }
 
-class ProbingLinuxSystem final : public LinuxSystem {
+class LinuxProbe {
  public:
-  using LinuxSystem::LinuxSystem;
+  explicit LinuxProbe(ProbeRequest request);
+  LinuxProbe(const LinuxProbe&) = delete;
+  LinuxProbe& operator=(const LinuxProbe&) = delete;
+  ~LinuxProbe();
 
-  void begin_probe(const ProbeRequest& request) override;
-  Answer<Probe> probe(const ProbeRequest& request) override;
+  const ProbeRequest& request() const { return request_; }
+  std::optional<Probe> answer();
 
  private:
-  std::list<LinuxProbe> probes_;
+  std::string how_it_ended();
+
+  ProbeRequest request_;
+  std::chrono::steady_clock::time_point deadline_;
+  Descriptor output_;
+  pid_t child_ = 0;
 };
-
-}  // namespace
-
-void begin_probe_child() {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const rlimit no_core_file{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core_file);
-  report_probe_call("dlopen");
-}
-
-void end_probe_child() { std::_Exit(0); }
 
 LinuxProbe::LinuxProbe(ProbeRequest request)
     : request_(std::move(request)),
       deadline_(std::chrono::steady_clock::now() + std::chrono::seconds(request_.seconds_allowed)) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    return;
-  }
-  output_ = Descriptor(ends[0]);
-  const Descriptor childs_end(ends[1]);
-
-  Strings arguments{"whygpu", std::string(kProbeArgument), request_.library};
-  Strings assignments;
-  for (const auto& [name, value] : request_.variables) {
-    assignments.push_back(name + "=" + value);
-  }
-  const std::vector<char*> argument_pointers = null_ended_pointers(arguments);
-  const std::vector<char*> variable_pointers = null_ended_pointers(assignments);
-  // posix_spawn can change the folder only from glibc 2.29 on.
-  child_ = fork();
+  ChildChannel channel = pipe_channel();
+  output_ = std::move(channel.ours);
+  child_ = output_.number() < 0 ? -1 : fork_child();
   if (child_ == 0) {
+    // From the root, no relative name in a run path or in the driver's own code leads into the user's working folder.
     // A child that is stuck in the kernel outlives us, so it must not hold the user's pipes open.
-    dup2(childs_end.number(), STDOUT_FILENO);
-    fcntl(STDOUT_FILENO, F_SETFD, 0);
-    const int nothing = open("/dev/null", O_RDWR);
-    dup2(nothing, STDIN_FILENO);
-    dup2(nothing, STDERR_FILENO);
-    // From there, no relative name in a run path or in the driver's own code leads into the user's working folder.
-    if (chdir("/") == 0) {
-      execve("/proc/self/exe", argument_pointers.data(), variable_pointers.data());
-    }
+    become({.program = "/proc/self/exe",
+            .arguments = {"whygpu", std::string(kProbeArgument), request_.library},
+            .variables = request_.variables,
+            .working_folder = "/"},
+           {kNullStream, channel.childs.number(), kNullStream});
     std::_Exit(1);
   }
   child_ = std::max(child_, 0);
@@ -146,24 +117,18 @@ std::string LinuxProbe::how_it_ended() {
                              : "ended the process with status " + std::to_string(WEXITSTATUS(status));
 }
 
-void ProbingLinuxSystem::begin_probe(const ProbeRequest& request) {
-  if (is_running() && !first_where(probes_, [&](const LinuxProbe& begun) { return begun.request() == request; })) {
-    probes_.emplace_back(request);
-  }
+}  // namespace
+
+void begin_probe_child() {
+  const rlimit no_core_file{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core_file);
+  report_probe_call("dlopen");
 }
 
-Answer<Probe> ProbingLinuxSystem::probe(const ProbeRequest& request) {
-  begin_probe(request);
-  const auto begun =
-      std::find_if(probes_.begin(), probes_.end(), [&](const LinuxProbe& one) { return one.request() == request; });
-  if (begun == probes_.end()) {
-    return Gap::not_recorded;
-  }
-  const std::optional<Probe> answer = begun->answer();
-  probes_.erase(begun);
-  return answer ? Answer<Probe>(*answer) : Gap::not_recorded;
-}
+void end_probe_child() { std::_Exit(0); }
 
-std::unique_ptr<System> open_system(const std::string& root) { return std::make_unique<ProbingLinuxSystem>(root); }
+std::unique_ptr<System> open_system(const std::string& root) {
+  return std::make_unique<ProbingSystem<LinuxSystem, LinuxProbe>>(root);
+}
 
 }  // namespace whygpu

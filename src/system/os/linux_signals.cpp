@@ -1,14 +1,14 @@
 #include "system/os/linux_signals.h"
 
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <string>
+
+#include "system/os/linux_spawn.h"
 
 namespace whygpu {
 namespace {
@@ -20,12 +20,9 @@ bool is_stop_signal(int number) { return number == SIGTSTP || number == SIGTTIN 
 
 /// It runs another program so that `pkill whygpu` passes it by, and is not taken for a signal to the group.
 pid_t start_witness() {
-  const pid_t parent = getpid();
-  const pid_t witness = fork();
+  const pid_t witness = fork_child();
   if (witness == 0) {
-    die_with(parent);
-    const std::array<char*, 1> no_variables{};
-    execle("/bin/sleep", "sleep", "1000000000", nullptr, no_variables.data());
+    become({.program = "/bin/sleep", .arguments = {"sleep", "1000000000"}}, {kOurStream, kOurStream, kOurStream});
     pause();
     _exit(0);
   }
@@ -50,13 +47,6 @@ std::uint64_t pending_in(pid_t witness) {
 }
 
 }  // namespace
-
-void die_with(pid_t parent) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) {
-    _exit(1);
-  }
-}
 
 SignalForwarder::SignalForwarder() {
   sigset_t all;

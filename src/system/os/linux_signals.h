@@ -58,7 +58,4 @@ class SignalForwarder {
   int stop_signal_ = 0;
 };
 
-/// For a new child of `parent`.
-void die_with(pid_t parent);
-
 }  // namespace whygpu

@@ -39,14 +39,6 @@ Strings split_command_line(const std::wstring& line) {
   return words;
 }
 
-std::wstring variable_block(const Variables& variables) {
-  std::wstring block;
-  for (const auto& [name, value] : variables) {
-    block += widen(name + "=" + value) + L'\0';
-  }
-  return block + L'\0';
-}
-
 bool is_console(DWORD stream) {
   DWORD mode = 0;
   return GetConsoleMode(GetStdHandle(stream), &mode) != 0;

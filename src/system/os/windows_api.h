@@ -25,8 +25,6 @@ std::string narrow(std::wstring_view wide, unsigned code_page = CP_UTF8);
 Strings narrow_list(std::wstring_view block);
 /// A command line's words, as a C program gets them.
 Strings split_command_line(const std::wstring& line);
-/// The variables as CreateProcess takes them.
-std::wstring variable_block(const Variables& variables);
 
 struct HandleCloser {
   void operator()(HANDLE handle) const { CloseHandle(handle); }

@@ -8,6 +8,7 @@
 
 #include "base/path.h"
 #include "system/child.h"
+#include "system/os/windows_spawn.h"
 #include "system/os/windows_system.h"
 
 // It needs windows.h before it.
@@ -52,15 +53,7 @@ std::string line_to_start(const ChildRequest& request, Variables& variables) {
     return join(words, " ");
   }
   variables["WHYGPU_BATCH_LINE"] = join(words, " ");
-  std::array<wchar_t, MAX_PATH> system_folder{};
-  GetSystemDirectoryW(system_folder.data(), MAX_PATH);
-  return "\"" + narrow(system_folder.data()) + R"(\cmd.exe" /d /v:off /s /c "%WHYGPU_BATCH_LINE%")";
-}
-
-Handle inheritable_copy(HANDLE handle) {
-  HANDLE copy = nullptr;
-  DuplicateHandle(GetCurrentProcess(), handle, GetCurrentProcess(), &copy, 0, TRUE, DUPLICATE_SAME_ACCESS);
-  return own(copy);
+  return "\"" + system32_folder() + R"(\cmd.exe" /d /v:off /s /c "%WHYGPU_BATCH_LINE%")";
 }
 
 std::vector<DWORD> members_of(HANDLE job) {
@@ -125,36 +118,13 @@ bool pass_errors_on(std::string_view bytes) {
          GetFileType(errors) != FILE_TYPE_PIPE;
 }
 
-/// Starts this program again to serve the pipe. It inherits nothing else that somebody may be waiting for.
+/// Starts this program again to serve the pipe.
 void leave_relay(HANDLE pipe) {
-  constexpr DWORD kLongestPath = 32768;
-  std::wstring program(kLongestPath, L'\0');
-  program.resize(GetModuleFileNameW(nullptr, program.data(), kLongestPath));
-  std::array<wchar_t, MAX_PATH> system_folder{};
-  GetSystemDirectoryW(system_folder.data(), MAX_PATH);
-  std::wstring line = widen("whygpu " + std::string(kRelayArgument));
-
-  const std::array copies{inheritable_copy(pipe), inheritable_copy(GetStdHandle(STD_ERROR_HANDLE))};
-  std::array inherited{copies[0].get(), copies[1].get()};
-  SIZE_T size = 0;
-  InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
-  std::vector<char> storage(size);
-  STARTUPINFOEXW start{.StartupInfo = {.cb = sizeof start,
-                                       .dwFlags = STARTF_USESTDHANDLES,
-                                       .hStdInput = inherited[0],
-                                       .hStdError = inherited[1]},
-                       .lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(storage.data())};
-  InitializeProcThreadAttributeList(start.lpAttributeList, 1, 0, &size);
-  UpdateProcThreadAttribute(start.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited.data(),
-                            sizeof(HANDLE) * (copies[1] ? 2 : 1), nullptr, nullptr);
   const DWORD console = is_console(STD_ERROR_HANDLE) ? CREATE_NEW_PROCESS_GROUP : DETACHED_PROCESS;
-  PROCESS_INFORMATION started{};
-  if (CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, EXTENDED_STARTUPINFO_PRESENT | console,
-                     nullptr, system_folder.data(), &start.StartupInfo, &started) != 0) {
-    CloseHandle(started.hThread);
-    CloseHandle(started.hProcess);
-  }
-  DeleteProcThreadAttributeList(start.lpAttributeList);
+  spawn({.line = "whygpu " + std::string(kRelayArgument),
+         .streams = {pipe, nullptr, GetStdHandle(STD_ERROR_HANDLE)},
+         .flags = console,
+         .is_helper = true});
 }
 
 /// Null, with the reason in `error`, if it does not start.
@@ -165,35 +135,16 @@ Handle start_in_job(const ChildRequest& request, HANDLE job, HANDLE pipe, std::s
   }
   const bool stands_in = request.streams == Streams::passed_through;
   const Handle nothing = own(CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ, nullptr, OPEN_EXISTING, 0, nullptr));
-  const Handle input = inheritable_copy(stands_in ? GetStdHandle(STD_INPUT_HANDLE) : nothing.get());
-  const Handle errors = inheritable_copy(pipe);
-  const Handle output = inheritable_copy(stands_in ? GetStdHandle(STD_OUTPUT_HANDLE) : errors.get());
-  STARTUPINFOW start{};
-  start.cb = sizeof start;
-  start.dwFlags = STARTF_USESTDHANDLES;
-  start.hStdInput = input.get();
-  start.hStdOutput = output.get();
-  start.hStdError = errors.get();
-
   Variables variables = request.variables;
-  std::wstring line = widen(line_to_start(request, variables));
-  std::wstring block = variable_block(variables);
-  const std::wstring folder = widen(request.working_folder);
-  PROCESS_INFORMATION started{};
-  if (CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT,
-                     block.data(), folder.empty() ? nullptr : folder.c_str(), &start, &started) == 0) {
-    error = error_text(GetLastError());
-    return nullptr;
-  }
-  AssignProcessToJobObject(job, started.hProcess);
-  ResumeThread(own(started.hThread).get());
-  return own(started.hProcess);
-}
-
-void set_job_limits(HANDLE job, DWORD flags) {
-  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
-  limits.BasicLimitInformation.LimitFlags = flags | JOB_OBJECT_LIMIT_BREAKAWAY_OK;
-  SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+  const std::string line = line_to_start(request, variables);
+  Spawned child = spawn({.line = line,
+                         .variables = variables,
+                         .working_folder = request.working_folder,
+                         .streams = {stands_in ? GetStdHandle(STD_INPUT_HANDLE) : nothing.get(),
+                                     stands_in ? GetStdHandle(STD_OUTPUT_HANDLE) : pipe, pipe},
+                         .job = job});
+  error = child.process ? "" : error_text(child.error);
+  return std::move(child.process);
 }
 
 class WindowsChild {
@@ -206,13 +157,11 @@ class WindowsChild {
 
   /// Leaves the console's events to the child, until `leave_event_to_child` is taken off.
   ChildResult run() {
-    HANDLE reading = nullptr;
-    HANDLE writing = nullptr;
-    CreatePipe(&reading, &writing, nullptr, 1 << 20);
-    pipe_ = own(reading);
-    set_job_limits(job_.get(), JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE);
+    Pipe pipe = make_pipe(1 << 20);
+    pipe_ = std::move(pipe.reading);
     SetConsoleCtrlHandler(leave_event_to_child, TRUE);
-    const Handle child = start_in_job(request_, job_.get(), own(writing).get(), result_.start_error);
+    const Handle child = start_in_job(request_, job_.get(), pipe.writing.get(), result_.start_error);
+    pipe.writing.reset();
     if (child) {
       wait_for_end(child.get());
     }
@@ -221,7 +170,7 @@ class WindowsChild {
 
   /// What the user's command has left running is its own affair. True if there is any such process.
   bool release_the_rest() {
-    set_job_limits(job_.get(), 0);
+    release_members(job_.get());
     const bool pipe_is_held = PeekNamedPipe(pipe_.get(), nullptr, 0, nullptr, nullptr, nullptr) != 0;
     if (pipe_is_held) {
       leave_relay(pipe_.get());
@@ -250,15 +199,10 @@ class WindowsChild {
   }
 
   bool take_output() {
-    DWORD size = 0;
-    if (PeekNamedPipe(pipe_.get(), nullptr, 0, nullptr, &size, nullptr) == 0 || size == 0) {
+    const std::string bytes = read_what_waits(pipe_.get());
+    if (bytes.empty()) {
       return false;
     }
-    std::string bytes(size, '\0');
-    if (ReadFile(pipe_.get(), bytes.data(), size, &size, nullptr) == 0) {
-      return false;
-    }
-    bytes.resize(size);
     if (request_.streams == Streams::shown) {
       show(lines_.add(bytes));
       return true;
@@ -277,7 +221,7 @@ class WindowsChild {
 
   const ChildRequest& request_;
   WholeLines lines_;
-  Handle job_ = own(CreateJobObjectW(nullptr, nullptr));
+  Handle job_ = job_that_kills();
   Handle pipe_;
   ChildResult result_;
 };

@@ -1,32 +1,15 @@
 #include <array>
 #include <chrono>
 #include <cstdio>
-#include <list>
 
 #include "base/input_error.h"
+#include "system/os/probing_system.h"
+#include "system/os/windows_spawn.h"
 #include "system/os/windows_system.h"
 #include "system/probe_protocol.h"
 
 namespace whygpu {
 namespace {
-
-/// Closing it ends the processes in it.
-Handle job_that_kills() {
-  Handle job = own(CreateJobObjectW(nullptr, nullptr));
-  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
-  limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-  SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits);
-  return job;
-}
-
-std::string read_what_waits(HANDLE pipe) {
-  DWORD size = 0;
-  if (PeekNamedPipe(pipe, nullptr, 0, nullptr, &size, nullptr) == 0 || size == 0) {
-    return "";
-  }
-  std::string bytes(size, '\0');
-  return ReadFile(pipe, bytes.data(), size, &size, nullptr) != 0 ? bytes.substr(0, size) : "";
-}
 
 std::string how_child_ended(HANDLE child) {
   constexpr DWORD kFirstException = 0x80000000;
@@ -45,69 +28,36 @@ LONG WINAPI end_with_exception_code(EXCEPTION_POINTERS* crash) {
   return EXCEPTION_EXECUTE_HANDLER;
 }
 
-/// A child process that asks the driver. It starts at once, and is killed when this goes, or when we do.
 class WindowsProbe {
  public:
   explicit WindowsProbe(ProbeRequest request);
 
   const ProbeRequest& request() const { return request_; }
-  /// Waits until the time is up at most. Nothing if the child did not get as far as the driver.
   std::optional<Probe> answer();
 
  private:
-  void start(HANDLE childs_output);
-
   ProbeRequest request_;
   std::chrono::steady_clock::time_point deadline_;
   Handle output_;
   Handle child_;
-  Handle job_;
+  Handle job_ = job_that_kills();
 };
 
 WindowsProbe::WindowsProbe(ProbeRequest request)
     : request_(std::move(request)),
       deadline_(std::chrono::steady_clock::now() + std::chrono::seconds(request_.seconds_allowed)) {
-  constexpr DWORD kPipeSize = 1 << 16;
-  HANDLE ours = nullptr;
-  HANDLE theirs = nullptr;
-  if (CreatePipe(&ours, &theirs, nullptr, kPipeSize) != 0) {
-    output_ = own(ours);
-    start(own(theirs).get());
+  Pipe pipe = make_pipe(1 << 16);
+  output_ = std::move(pipe.reading);
+  if (output_) {
+    // A file's name holds no quotation mark and does not end with a backslash.
+    Spawned child = spawn({.line = "whygpu " + std::string(kProbeArgument) + " \"" + request_.library + "\"",
+                           .variables = request_.variables,
+                           .streams = {nullptr, pipe.writing.get(), nullptr},
+                           .job = job_.get(),
+                           .flags = DETACHED_PROCESS,
+                           .is_helper = true});
+    child_ = std::move(child.process);
   }
-}
-
-void WindowsProbe::start(HANDLE childs_output) {
-  constexpr DWORD kLongestOwnPath = 32768;
-  std::wstring program(kLongestOwnPath, L'\0');
-  program.resize(GetModuleFileNameW(nullptr, program.data(), kLongestOwnPath));
-  // A file's name holds no quotation mark and does not end with a backslash.
-  std::wstring command = widen("whygpu " + std::string(kProbeArgument) + " \"" + request_.library + "\"");
-  std::wstring variables = variable_block(request_.variables);
-
-  // A child that is stuck in the kernel outlives us, so it inherits this one handle, and none of the user's pipes.
-  SetHandleInformation(childs_output, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
-  SIZE_T size = 0;
-  InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
-  std::vector<char> storage(size);
-  STARTUPINFOEXW startup{
-      .StartupInfo = {.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES, .hStdOutput = childs_output},
-      .lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(storage.data())};
-  InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size);
-  UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, &childs_output,
-                            sizeof(void*), nullptr, nullptr);
-  // From there, no DLL that the driver opens by name comes out of the user's working folder.
-  std::wstring system_folder(MAX_PATH, L'\0');
-  system_folder.resize(GetSystemDirectoryW(system_folder.data(), MAX_PATH));
-  PROCESS_INFORMATION started{};
-  if (CreateProcessW(program.c_str(), command.data(), nullptr, nullptr, TRUE,
-                     EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT | DETACHED_PROCESS, variables.data(),
-                     system_folder.c_str(), &startup.StartupInfo, &started) != 0) {
-    CloseHandle(started.hThread);
-    child_ = own(started.hProcess);
-    job_ = job_that_kills();
-    AssignProcessToJobObject(job_.get(), child_.get());
-  }
-  DeleteProcThreadAttributeList(startup.lpAttributeList);
 }
 
 std::optional<Probe> WindowsProbe::answer() {
@@ -131,26 +81,6 @@ std::optional<Probe> WindowsProbe::answer() {
   return std::nullopt;
 }
 
-class ProbingWindowsSystem final : public WindowsSystem {
- public:
-  void begin_probe(const ProbeRequest& request) override {
-    if (!first_where(probes_, [&](const WindowsProbe& begun) { return begun.request() == request; })) {
-      probes_.emplace_back(request);
-    }
-  }
-
-  Answer<Probe> probe(const ProbeRequest& request) override {
-    begin_probe(request);
-    const auto is_this_one = [&](const WindowsProbe& one) { return one.request() == request; };
-    const std::optional<Probe> answer = first_where(probes_, is_this_one)->answer();
-    probes_.remove_if(is_this_one);
-    return answer ? Answer<Probe>(*answer) : Gap::not_recorded;
-  }
-
- private:
-  std::list<WindowsProbe> probes_;
-};
-
 }  // namespace
 
 void begin_probe_child() {
@@ -173,7 +103,7 @@ std::unique_ptr<System> open_system(const std::string& root) {
   }
   // Otherwise a PATH entry on an empty card reader opens a dialog.
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOOPENFILEERRORBOX);
-  return std::make_unique<ProbingWindowsSystem>();
+  return std::make_unique<ProbingSystem<WindowsSystem, WindowsProbe>>();
 }
 
 }  // namespace whygpu
