@@ -1,4 +1,4 @@
-# A front end to CMake: the README lists the targets.
+# A front end to CMake: tests/README.md lists the targets.
 
 BUILD ?= build
 JOBS ?= $(shell nproc)

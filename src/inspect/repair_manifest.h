@@ -1,4 +1,4 @@
-// What `whygpu fix` leaves in an environment: the libraries that its start-up hook loads. See docs/repair.md.
+// What `whygpu fix` leaves in an environment: the libraries that its start-up hook loads. See docs/formats.md.
 #pragma once
 
 #include <string>

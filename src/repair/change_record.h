@@ -1,4 +1,4 @@
-// The journal's files as JSON. docs/repair-formats.md describes them.
+// The journal's files as JSON. docs/formats.md describes them.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The changes that `fix` has made to one environment, kept inside it. See docs/repair-formats.md.
+// The changes that `fix` has made to one environment, kept inside it. See docs/formats.md.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// A snapshot is the record of the answers that a System gave to `check`. docs/snapshots.md describes its format.
+// A snapshot is the record of the answers that a System gave to `check`. docs/formats.md describes its format.
 #pragma once
 
 #include <cstddef>

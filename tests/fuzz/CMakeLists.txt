@@ -1,4 +1,4 @@
-# `make fuzz` builds these with clang; see docs/fuzzing.md.
+# `make fuzz` builds these with clang; see README.md in this folder.
 add_executable(binary_fuzzer binary_fuzzer.cpp ../support/made_up_elf.cpp)
 target_link_libraries(binary_fuzzer PRIVATE whygpu_binary)
 add_executable(report_fuzzer report_fuzzer.cpp ../support/fake_frameworks.cpp ../support/fake_gpu.cpp

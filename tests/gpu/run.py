@@ -1,6 +1,6 @@
 """Tries whygpu on this machine's GPU, with the PyTorch, JAX and CuPy of the Python that runs this.
 
-Exits 1 if a row has failed, and 2 if there is no GPU to try. See docs/gpu-test.md.
+Exits 1 if a row has failed, and 2 if there is no GPU to try. See tests/gpu/README.md.
 """
 
 import argparse
