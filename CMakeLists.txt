@@ -52,8 +52,9 @@ whygpu_layer(packaging USES base LIBRARIES whygpu_re2)
 whygpu_layer(facts USES base cuda)
 whygpu_layer(solve USES base cuda LIBRARIES whygpu_fmt)
 whygpu_layer(logs USES base secrets cuda facts solve LIBRARIES whygpu_re2 nlohmann_json::nlohmann_json)
-whygpu_layer(diagnose USES base cuda facts solve logs LIBRARIES whygpu_fmt whygpu_re2)
-whygpu_layer(report USES base secrets cuda facts solve logs diagnose LIBRARIES whygpu_fmt nlohmann_json::nlohmann_json)
+whygpu_layer(diagnose USES base cuda facts solve LIBRARIES whygpu_fmt)
+include(cmake/rules.cmake)
+whygpu_layer(report USES base secrets cuda facts solve diagnose LIBRARIES whygpu_fmt nlohmann_json::nlohmann_json)
 
 # What looks at any machine, through System.
 whygpu_layer(binary USES base)

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "diagnose/diagnose.h"
 #include "logs/read_log.h"
 #include "report/diagnosis.h"
 

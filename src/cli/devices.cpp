@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cuda/gpus.h"
-#include "diagnose/machine.h"
+#include "diagnose/gpu_access.h"
 #include "inspect/machine.h"
 #include "inspect/subject.h"
 #include "report/machine.h"

@@ -78,9 +78,9 @@ class Repair {
     plan_ = plan_repair(*system_, facts_, about_asked, changed_);
     // What has not helped once will not help again.
     std::erase_if(plan_.installs, [this](const InstallStep& step) { return has(installed_, step.requirements); });
-    for (const Fix& fix : plan_.advice) {
-      Fix* earlier = first_where(advice_, [&fix](const Fix& one) { return one.summary == fix.summary; });
-      Fix& merged = earlier != nullptr ? *earlier : advice_.emplace_back(Fix{fix.summary});
+    for (const Advice& fix : plan_.advice) {
+      Advice* earlier = first_where(advice_, [&fix](const Advice& one) { return one.summary == fix.summary; });
+      Advice& merged = earlier != nullptr ? *earlier : advice_.emplace_back(Advice{fix.summary});
       for (const std::string& command : fix.commands) {
         add_once(merged.commands, command);
       }
@@ -189,7 +189,7 @@ class Repair {
     std::erase_if(diagnosis_.findings, [this](const Finding& finding) { return !is_asked(finding.framework); });
     for (Finding& finding : diagnosis_.findings) {
       if (may_be_mended(finding) && plan_.conda_fixes.contains(finding.framework)) {
-        finding.fixes = {plan_.conda_fixes.at(finding.framework)};
+        finding.advice = {plan_.conda_fixes.at(finding.framework)};
       }
     }
     session_.json()["findings"] = diagnosis_json(diagnosis_, facts_)["findings"];
@@ -273,7 +273,7 @@ class Repair {
   Strings changed_;
   Strings unmet_;  ///< Told at the end, where the installer's output does not bury them.
   std::vector<Strings> installed_;
-  std::vector<Fix> advice_;
+  std::vector<Advice> advice_;
 };
 
 }  // namespace

@@ -71,9 +71,9 @@ Json steps_json(const Plan& plan) {
   return steps;
 }
 
-std::string advice_text(const std::vector<Fix>& advice, const Style& style) {
+std::string advice_text(const std::vector<Advice>& advice, const Style& style) {
   std::string text;
-  for (const Fix& fix : advice) {
+  for (const Advice& fix : advice) {
     text += "  " + printable(fix.summary) + ":\n";
     for (const std::string& command : fix.commands) {
       text += "    " + style.cyan(command) + "\n";
@@ -82,9 +82,9 @@ std::string advice_text(const std::vector<Fix>& advice, const Style& style) {
   return text;
 }
 
-Json advice_json(const std::vector<Fix>& advice) {
+Json advice_json(const std::vector<Advice>& advice) {
   Json list = Json::array();
-  for (const Fix& fix : advice) {
+  for (const Advice& fix : advice) {
     list.push_back({{"summary", fix.summary}, {"commands", fix.commands}});
   }
   return list;

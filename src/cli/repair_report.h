@@ -13,8 +13,8 @@ namespace whygpu {
 std::string steps_text(const Plan& plan, const Style& style);
 Json steps_json(const Plan& plan);
 
-std::string advice_text(const std::vector<Fix>& advice, const Style& style);
-Json advice_json(const std::vector<Fix>& advice);
+std::string advice_text(const std::vector<Advice>& advice, const Style& style);
+Json advice_json(const std::vector<Advice>& advice);
 
 std::string proofs_text(const std::vector<Proof>& proofs, const Style& style);
 Json proofs_json(const std::vector<Proof>& proofs);

@@ -63,7 +63,7 @@ std::string outline_of(const Diagnosis& diagnosis) {
   for (const Finding& finding : diagnosis.findings) {
     outline +=
         fmt::format(" {} {} {} {} {} {}", finding.cause.name(), name_of(finding.severity), name_of(finding.certainty),
-                    finding.framework, finding.evidence.size(), finding.fixes.size());
+                    finding.framework, finding.evidence.size(), finding.advice.size());
   }
   return outline;
 }

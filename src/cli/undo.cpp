@@ -79,7 +79,7 @@ class Undo {
     Strings install = python.has_pip ? Strings{python.executable, "-m", "pip", "install", "--ignore-installed"}
                                      : Strings{"uv", "pip", "install", "--python", python.executable, "--reinstall"};
     install.emplace_back("--no-deps");
-    Fix fix;
+    Advice fix;
     if (std::ranges::any_of(plans, &UndoPlan::force_helps)) {
       fix = {
           "It is safe to leave it so. To go back to the originals all the same, whatever needs the newer packages, run "
@@ -95,7 +95,7 @@ class Undo {
       fix.summary = fix.commands.empty() ? "To get the originals back, run" : fix.summary;
       fix.commands.push_back(command_line(install, session_.shell()));
     }
-    std::vector<Fix> advice = fix.commands.empty() ? std::vector<Fix>() : std::vector{fix};
+    std::vector<Advice> advice = fix.commands.empty() ? std::vector<Advice>() : std::vector{fix};
     if (const UndoPlan* plan = first_where(plans, [](const auto& one) { return !one.declared.empty(); });
         plan && project_) {
       // Forcing it would not last: the next sync would install one build over the other.

@@ -1,6 +1,5 @@
 #include "cuda/drivers.h"
-#include "diagnose/machine_rules.h"
-#include "diagnose/shell.h"
+#include "diagnose/scene.h"
 
 namespace whygpu {
 namespace {
@@ -13,17 +12,17 @@ std::vector<Fix> container_gpu_fixes(Container container) {
       return {{"add `nvidia.com/gpu: 1` under the container's `resources.limits`, and create the pod again"}};
     case Container::podman:
       return {{"create the container again with `--device nvidia.com/gpu=all`; on the host, this tests it",
-               {"podman run --rm --device nvidia.com/gpu=all --security-opt=label=disable docker.io/library/ubuntu "
-                "nvidia-smi"}}};
+               {Type{"podman run --rm --device nvidia.com/gpu=all --security-opt=label=disable "
+                     "docker.io/library/ubuntu nvidia-smi"}}}};
     case Container::docker:
     case Container::none:
       break;
   }
   return {
       {"create the container again with `docker run --gpus all` (`gpus: all` in Compose); on the host, this tests it",
-       {"docker run --rm --gpus all ubuntu nvidia-smi"}},
+       {Type{"docker run --rm --gpus all ubuntu nvidia-smi"}}},
       {"if Docker cannot select a device driver, install the NVIDIA Container Toolkit on the host, and then",
-       {"sudo nvidia-ctk runtime configure --runtime=docker", "sudo systemctl restart docker"}}};
+       {Type{"sudo nvidia-ctk runtime configure --runtime=docker"}, Type{"sudo systemctl restart docker"}}}};
 }
 
 /// `systemctl daemon-reload` on the host rewrites the container's cgroup without the devices that NVIDIA's hook added.
@@ -53,6 +52,11 @@ Findings container_lost_gpu(const MachineScene& scene) {
 Finding container_finding(const MachineScene& scene) {
   Finding finding{.cause = "container-no-gpu", .summary = "the container was started without the GPU"};
   finding.notes = {"do not install a driver inside a container: it gets the host's"};
+  if (scene.host.building_image) {
+    finding.notes.emplace_back(
+        "`docker build` never has a GPU: do that step when the container runs, or name the GPU's architecture in "
+        "TORCH_CUDA_ARCH_LIST");
+  }
   finding.fixes = container_gpu_fixes(scene.host.container ? scene.host.container->value : Container::docker);
   return finding;
 }
@@ -79,7 +83,7 @@ Findings diagnose_container(const MachineScene& scene) {
   if (lacks_device) {
     finding.show("why", "no GPU's device file was passed in");
   }
-  const std::string granted = scene.process.variable("NVIDIA_DRIVER_CAPABILITIES").value_or("");
+  const std::string granted = scene.facts.process.variable("NVIDIA_DRIVER_CAPABILITIES").value_or("");
   if (!lacks_device && !granted.empty() && !contains(granted, "compute") && granted != "all") {
     finding.summary = "the container was given the GPU, but not the right to compute on it";
     finding.show("why", "NVIDIA_DRIVER_CAPABILITIES is `" + granted + "`, which leaves out CUDA");
@@ -87,7 +91,7 @@ Findings diagnose_container(const MachineScene& scene) {
   } else if (!driver.nodes) {
     finding.certainty = Certainty::likely;
   }
-  if (const auto chosen = scene.process.variable("NVIDIA_VISIBLE_DEVICES"); lacks_device && chosen == "none") {
+  if (const auto chosen = scene.facts.process.variable("NVIDIA_VISIBLE_DEVICES"); lacks_device && chosen == "none") {
     finding.show("why", "NVIDIA_VISIBLE_DEVICES is `none`; it must be `all` or a list of GPUs");
   }
   return {finding};
@@ -101,9 +105,10 @@ Findings diagnose_wsl1(const MachineScene& scene) {
                   .severity = scene.gpu_wanted ? Severity::error : Severity::warning,
                   .summary = "this is WSL 1, which has no access to any GPU"};
   finding.rests_on(scene.host.wsl->basis);
-  const std::string name = scene.process.variable("WSL_DISTRO_NAME").value_or("Ubuntu");
-  finding.fixes = {{"convert this distribution to WSL 2, which ends this session",
-                    {command_line({"wsl.exe", "--set-version", name, "2"}, Shell::sh)}}};
+  finding.tie = Tie::ended_run;
+  const std::string name = scene.facts.process.variable("WSL_DISTRO_NAME").value_or("Ubuntu");
+  finding.fixes = {
+      {"convert this distribution to WSL 2, which ends this session", {Run{{"wsl.exe", "--set-version", name, "2"}}}}};
   return {finding};
 }
 

@@ -1,172 +1,156 @@
 #include "diagnose/diagnose.h"
 
-#include <tuple>
+#include <fmt/format.h>
 
-#include "diagnose/changed_variables.h"
-#include "diagnose/frameworks.h"
-#include "diagnose/headline.h"
-#include "diagnose/local_module.h"
-#include "diagnose/log.h"
-#include "diagnose/machine.h"
-#include "diagnose/pythons.h"
-#include "diagnose/unread.h"
-#include "diagnose/windows.h"
+#include "diagnose/install.h"
+#include "diagnose/install_conda.h"
+#include "diagnose/install_driver.h"
+#include "diagnose/load_group.h"
+#include "diagnose/search_path.h"
+#include "diagnose/shell.h"
 
 namespace whygpu {
 namespace {
 
-/// A CPU build beside another framework's GPU build has mostly come in as some package's dependency.
-bool is_bystander(const Facts& facts, const Framework& framework) {
-  return !facts.log && !framework.asked_for && framework.build.lacks_cuda() &&
-         std::ranges::any_of(facts.frameworks, [&facts](const Framework& other) {
-           return other.build.uses_cuda() || is_build_unread(facts, other);
-         });
-}
+/// Writes a fix's actions into its advice.
+class Wording {
+ public:
+  Wording(const Facts& facts, std::string summary)
+      : facts_(facts), host_(facts.machine.host), shell_(host_.shell), ways_{{std::move(summary)}} {}
 
-Findings diagnose_framework(const Facts& facts, const Framework& framework) {
-  if (is_build_unread(facts, framework)) {
-    return {};
+  const std::vector<Advice>& ways() const { return ways_; }
+
+  void operator()(const Type& typed) { add({typed.line}); }
+  void operator()(const TypeAsRoot& typed) { add({as_root(typed.line, host_)}); }
+  void operator()(const Run& run) { add({command_line(run.words, shell_)}); }
+  void operator()(const SetVariable& set) { add({set_variable(set.name, set.value, shell_)}); }
+  void operator()(const UnsetVariable& unset) { add({unset_variable(unset.name, shell_)}); }
+  void operator()(const PrependTo& list) { add({prepend_to_variable(list.variable, list.entries, shell_)}); }
+  void operator()(const RemoveFrom& list) { add({removal_command(facts_, list)}); }
+  void operator()(const SearchFolders& search) { search_folders(facts_, search, ways_.front()); }
+  void operator()(SearchCondaFolder /*action*/) { add({std::string(kSearchCondaFolder)}); }
+  void operator()(const SetAside& aside) { add({set_aside_command(aside.file, shell_)}); }
+  void operator()(const RemovePackages& packages) { add(uninstall_commands(facts_, packages.names)); }
+
+  void operator()(EditSavedPath /*action*/) {
+    // cmd must not quote it, and PowerShell must.
+    const std::string window = "sysdm.cpl,EditEnvironmentVariables";
+    add({"rundll32 " + (shell_ == Shell::powershell ? quote(window, shell_) : window)});
   }
-  Findings findings = diagnose_build(facts, framework, diagnose_libraries(facts, framework));
-  Findings fit = diagnose_fit(facts, framework);
-  if (build_must_go(fit)) {
-    // Another build needs other libraries, so there is no use in mending these.
-    std::erase_if(findings, [](const Finding& finding) { return finding.cause.name().starts_with("library-"); });
+
+  void operator()(const ShowOwner& shown) {
+    (*this)(Run{shell_ == Shell::sh ? Strings{"ls", "-ld", shown.file} : Strings{"icacls", shown.file}});
   }
-  if (std::ranges::any_of(fit, [](const Finding& finding) { return finding.cause == "driver-too-old"; })) {
-    for (Finding& finding : findings) {
-      if (finding.cause.name().starts_with("library-")) {
-        std::erase_if(finding.notes, [](const std::string& note) { return note.ends_with("do not reinstall it"); });
-        finding.notes.emplace_back(
-            "mend the driver's fault first; if you install another build for it, this no longer applies");
-      }
+
+  void operator()(const JoinGroupOf& owned) {
+    add({as_root(fmt::format("usermod -aG \"$(stat -c %G {})\" \"$USER\"", quote(owned.file, Shell::sh)), host_)});
+  }
+
+  void operator()(ListCards /*action*/) {
+    const std::string query = "(Get-CimInstance Win32_VideoController).Name";
+    if (facts_.on_windows()) {
+      add({shell_ == Shell::powershell ? query : "powershell -c \"" + query + "\""});
+    } else {
+      add({is(host_.wsl, Wsl::wsl2) ? "powershell.exe -c '" + query + "'" : "lspci | grep -i nvidia"});
     }
   }
-  append(findings, fit);
-  if (std::ranges::none_of(findings, &Finding::is_error) && !is_framework_unread(facts, framework, false)) {
-    append(findings, diagnose_library_risks(facts, framework));
+
+  void operator()(BlacklistNouveau /*action*/) {
+    add({"echo 'blacklist nouveau' | " + as_root("tee -a /etc/modprobe.d/blacklist-nouveau.conf", host_)});
+    add(boot_image_commands(facts_.machine));
   }
-  doubt_framework_findings(facts, framework, findings);
-  if (auto finding = diagnose_local_module(framework)) {
-    findings.push_back(std::move(*finding));
+
+  void operator()(const InstallPackages& packages) {
+    Strings arguments = packages.alone ? Strings{"--no-deps"} : Strings();
+    append(arguments, packages.requirements);
+    add((packages.anew ? reinstall_commands : install_commands)(facts_, arguments));
   }
-  for (Finding& finding : findings) {
-    finding.framework = framework.name;
-    if (is_bystander(facts, framework) && (finding.cause == "cpu-only-build" || finding.cause == "wrong-environment")) {
-      finding.severity = Severity::note;
-      finding.notes = {"this matters only if you want it on the GPU too; then run: whygpu check " + framework.name};
-      finding.fixes.clear();
+
+  void operator()(const InstallWithConda& conda) {
+    Strings words = {"conda", conda.update ? "update" : "install", "-c", "conda-forge"};
+    append(words, conda.prefix.empty() ? Strings() : Strings{"-p", conda.prefix});
+    append(words, conda.packages);
+    (*this)(Run{words});
+  }
+
+  void operator()(const InstallGpuBuild& build) { become({gpu_build_fix(facts_, named(build.framework))}); }
+  void operator()(const ReinstallBuild& build) { become({reinstall_fix(facts_, named(build.framework))}); }
+  void operator()(const LeaveWindowsBuild& build) { become(windows_recipes(facts_, named(build.framework))); }
+  void operator()(const InstallToolkit& toolkit) { become(toolkit_fixes(facts_, toolkit)); }
+  void operator()(const InstallSystemLibraries& libraries) { become({system_library_fix(facts_, libraries.files)}); }
+  void operator()(const InstallDriver& driver) { become({driver_install_fix(facts_.machine, driver.at_least)}); }
+  void operator()(InstallDriverLibrary /*action*/) { become({driver_library_fix(facts_.machine)}); }
+  void operator()(RebuildKernelModule /*action*/) { become({module_rebuild_fix(facts_.machine)}); }
+  void operator()(const ChangeSearchPath& path) { become({path_change_fix(facts_, path.change)}); }
+
+  void operator()(const InstallLibraries& libraries) {
+    const Framework& framework = named(libraries.framework);
+    LoadGroup loads;
+    for (const std::string& name : libraries.loads) {
+      loads.push_back(first_where(framework.loads, [&name](const LoadAttempt& load) { return load.name == name; }));
+    }
+    become(library_fixes(facts_, framework, loads));
+  }
+
+  void operator()(const GoBackToNumpy1& back) {
+    const Framework& framework = named(back.framework);
+    const Package* numpy = facts_.python ? facts_.python->package("numpy") : nullptr;
+    if (is_externally_managed(facts_) && !framework.is_program()) {
+      become({gpu_build_fix(facts_, framework)});
+    } else if (numpy != nullptr && is_from_conda(facts_, "numpy", Version::of(numpy->version))) {
+      become({conda_replacement_fix(facts_, "numpy", "<2")});
+    } else {
+      become({{"go back to NumPy 1", install_commands(facts_, {"numpy<2"})}});
     }
   }
-  return findings;
-}
 
-Finding harmless_tensorflow_warnings() {
-  Finding finding{.cause = "harmless",
-                  .severity = Severity::note,
-                  .framework = "tensorflow",
-                  .summary = "TensorFlow's warnings about libcuda and CUDA are harmless here"};
-  finding.show("such as",
-               "\"Could not load dynamic library\", \"failed call to cuInit\", \"Could not find cuda drivers\"");
-  finding.notes.emplace_back("it looks for a GPU, finds none, and runs on the CPU with the same results");
-  return finding;
-}
+  void operator()(InstallPip /*action*/) {
+    const Python& python = facts_.python.value();
+    if (facts_.in_conda()) {
+      become({{"give this environment a pip of its own",
+               {command_line({"conda", "install", "--prefix", python.prefix, "pip"}, shell_)}}});
+    } else {
+      become({{"give this Python a pip of its own, then write `python -m pip` wherever a guide says `pip`",
+               {command_line({python.executable, "-m", "ensurepip", "--default-pip"}, shell_),
+                command_line({python.executable, "-m", "pip", "list"}, shell_)}}});
+    }
+  }
 
-/// Where there is no GPU and none is asked for, only what stops a program on the CPU too is a fault.
-void keep_what_matters_without_gpu(const Facts& facts, Diagnosis& diagnosis, Findings& about_frameworks) {
-  const auto dropped = std::erase_if(about_frameworks, [](const Finding& finding) { return !finding.stops_program; });
-  if (dropped > 0) {
-    diagnosis.unchecked.emplace_back(
-        "whether this would work on a machine with a GPU; --require-gpu lists what is lacking");
-  }
-  const auto warns = [](const Framework& one) { return one.name == "tensorflow" && one.build.uses_cuda(); };
-  if (std::ranges::any_of(facts.frameworks, warns) && std::ranges::none_of(about_frameworks, &Finding::is_error)) {
-    about_frameworks.push_back(harmless_tensorflow_warnings());
-  }
-}
+ private:
+  const Framework& named(const std::string& name) const { return *facts_.framework(name); }
 
-void list_limits(const Facts& facts, Diagnosis& diagnosis) {
-  const Machine& machine = facts.machine;
-  append(diagnosis.unchecked, unread_phrases(facts, seems_without_gpu(diagnosis.findings)));
-  append(diagnosis.unchecked, facts.unchecked);
-  if (!machine.gpus && !machine.has_gpu()) {
-    diagnosis.unchecked.emplace_back("the GPU and the driver; name them with --assume-gpu and --assume-driver");
-  } else if (machine.has_gpu() && !machine.host.assumed && !machine.driver.error && diagnosis.verdict == Verdict::ok) {
-    diagnosis.unchecked.emplace_back("whether the driver answers, since it was not asked");
-  }
-  if (diagnosis.verdict == Verdict::ok && machine.has_gpu() && !facts.frameworks.empty()) {
-    diagnosis.unchecked.emplace_back(kComputationUnchecked);
-  }
-}
+  void add(const Strings& commands) { append(ways_.front().commands, commands); }
 
-bool nothing_was_judged(const Facts& facts, const Findings& findings) {
-  const auto is_unread = [](const Framework& framework) {
-    return !framework.build.kind || std::ranges::any_of(framework.loads, [](const LoadAttempt& load) {
-      return load.outcome == Outcome::unknown && load.stage != Stage::optional;
-    });
-  };
-  const bool without_gpu = seems_without_gpu(findings);
-  const auto has_gap = [&](const Framework& framework) { return is_framework_unread(facts, framework, without_gpu); };
-  if (is_machine_unread(facts) || is_python_unread(facts) || std::ranges::any_of(facts.frameworks, has_gap)) {
-    return true;
+  void become(std::vector<Advice> ways) {
+    for (Advice& way : ways) {
+      way.summary.insert(0, ways_.front().summary);
+    }
+    ways_ = std::move(ways);
   }
-  if (without_gpu) {
-    return false;
-  }
-  if (facts.frameworks.empty()) {
-    return (!facts.machine.gpus && !facts.machine.has_gpu()) || (facts.python && facts.python->path.empty());
-  }
-  return std::ranges::any_of(facts.frameworks, is_unread);
-}
+
+  const Facts& facts_;
+  const Host& host_;
+  Shell shell_;
+  std::vector<Advice> ways_;
+};
 
 }  // namespace
 
+std::vector<Advice> advice_for(const Facts& facts, const Fix& fix) {
+  Wording wording(facts, fix.summary);
+  for (const Action& action : fix.actions) {
+    std::visit(wording, action);
+  }
+  return wording.ways();
+}
+
 Diagnosis diagnose(const Facts& facts) {
-  Diagnosis diagnosis{.findings = diagnose_machine(facts)};
-  Findings& findings = diagnosis.findings;
-  doubt_machine_findings(facts, findings);
-  // The machine's candidates come ranked, and nothing works until one of them is mended.
-  const auto ranked = std::ranges::count_if(findings, &Finding::is_error);
-  std::ranges::stable_sort(findings, {}, &Finding::severity);
-
-  Findings about_frameworks;
-  for (const Framework& framework : facts.frameworks) {
-    append(about_frameworks, diagnose_framework(facts, framework));
+  Diagnosis diagnosis = judge(facts);
+  for (Finding& finding : diagnosis.findings) {
+    for (const Fix& fix : finding.fixes) {
+      append(finding.advice, advice_for(facts, fix));
+    }
   }
-  if (auto finding = is_python_unread(facts) ? std::nullopt : python_of_32_bits(facts)) {
-    about_frameworks = {std::move(*finding)};
-  }
-  if (seems_without_gpu(findings)) {
-    keep_what_matters_without_gpu(facts, diagnosis, about_frameworks);
-  } else if (is_gpu_unread(facts)) {
-    std::erase_if(about_frameworks, [](const Finding& finding) { return !finding.stops_program; });
-  }
-  append(findings, about_frameworks);
-  Findings about_pythons = is_python_unread(facts) ? Findings() : diagnose_pythons(facts);
-  doubt_python_findings(facts, about_pythons);
-  append(findings, about_pythons);
-  diagnose_changed_variables(facts, findings);
-  const bool machine_first = ranked > 0 && findings.front().certainty != Certainty::possible;
-  std::stable_sort(findings.begin() + (machine_first ? ranked : 0), findings.end(),
-                   [](const Finding& one, const Finding& other) {
-                     // Candidates keep the order that their rule gave them.
-                     const auto key = [](const Finding& finding) {
-                       const bool candidate = finding.certainty == Certainty::possible;
-                       return std::tuple(finding.severity, candidate, candidate ? 0 : finding.cause.rank());
-                     };
-                     return key(one) < key(other);
-                   });
-
-  if (facts.log) {
-    return conclude_from_log(facts, std::move(findings));
-  }
-  if (std::ranges::any_of(findings, &Finding::is_error)) {
-    diagnosis.verdict = Verdict::problem;
-  } else if (nothing_was_judged(facts, findings)) {
-    diagnosis.verdict = Verdict::unknown;
-  }
-  diagnosis.summary = machine_headline(facts, findings);
-  list_limits(facts, diagnosis);
   return diagnosis;
 }
 

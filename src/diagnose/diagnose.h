@@ -1,30 +1,14 @@
 #pragma once
 
-#include <string>
-
-#include "diagnose/finding.h"
+#include "diagnose/judge.h"
 #include "facts/facts.h"
 
 namespace whygpu {
 
-enum class Verdict { ok, problem, unrelated, unknown };
+/// The fix in words and commands for this shell and package manager: its alternatives, the best first.
+std::vector<Advice> advice_for(const Facts& facts, const Fix& fix);
 
-/// The phrase of `Diagnosis::unchecked` that a test computation takes away.
-constexpr std::string_view kComputationUnchecked =
-    "a real computation, and your own code. If the GPU is listed but stays idle, look at whether the program moves its "
-    "model and data there";
-
-struct Diagnosis {
-  Verdict verdict = Verdict::ok;
-  /// The answer, in one sentence.
-  std::string summary;
-  /// The one to fix first comes first.
-  Findings findings;
-  /// What was not looked at, each a phrase to follow "not checked:".
-  Strings unchecked;
-};
-
-/// Runs every rule.
+/// Judges the facts, and words each finding's fixes.
 Diagnosis diagnose(const Facts& facts);
 
 }  // namespace whygpu

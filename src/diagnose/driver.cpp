@@ -2,8 +2,7 @@
 
 #include "cuda/drivers.h"
 #include "data/drivers.h"
-#include "diagnose/machine.h"
-#include "diagnose/machine_rules.h"
+#include "diagnose/scene.h"
 
 namespace whygpu {
 namespace {
@@ -17,11 +16,7 @@ Findings missing_driver_library(const MachineScene& scene) {
   Finding finding{.cause = "driver-missing",
                   .summary = fmt::format("the NVIDIA driver runs, but its library {} is {}", scene.library_name(),
                                          scene.driver.library ? "not usable" : "not installed")};
-  if (const Strings commands = driver_repair_commands(scene, DriverRepair::library); !commands.empty()) {
-    finding.fixes = {scene.fix("install the package that holds it", commands)};
-  } else {
-    finding.fixes = driver_install_fixes(scene, std::nullopt);
-  }
+  finding.fixes = {fix_by(InstallDriverLibrary{})};
   if (scene.maybe_container()) {
     return scene.ranked({finding, container_finding(scene)});
   }
@@ -38,7 +33,7 @@ Finding card_problem_finding(const MachineScene& scene, const Gpu& card, int pro
   finding.fixes = {scene.restart()};
   if (problem != kNeedsRestart) {
     finding.notes = {"if a fresh driver fails too, suspect the card or its power"};
-    append(finding.fixes, driver_install_fixes(scene, std::nullopt));
+    finding.fixes.push_back(fix_by(InstallDriver{}));
   }
   return finding;
 }
@@ -49,12 +44,12 @@ Finding known_driver_fault(const MachineScene& scene, const Row& row, Basis basi
   Finding finding{.cause = "driver-fault", .summary = std::string(row.fault)};
   finding.rests_on(basis);
   scene.show_symptoms(finding);
-  Strings commands;
+  std::vector<Action> commands;
   if constexpr (requires { row.commands; }) {
-    commands.assign(row.commands.begin(), row.commands.end());
+    std::ranges::transform(row.commands, std::back_inserter(commands), typed);
   }
   if (scene.uses_kernel_module()) {
-    finding.fixes = {scene.fix((scene.host.in_container() ? "on the host, " : "") + std::string(row.remedy), commands)};
+    finding.fixes = {{(scene.host.in_container() ? "on the host, " : "") + std::string(row.remedy), commands}};
   }
   finding.fixes.push_back(scene.restart());
   return finding;
@@ -67,7 +62,7 @@ Finding missing_driver_finding(const MachineScene& scene) {
       .cause = "driver-missing",
       .summary = scene.wsl2() ? "Windows has no NVIDIA driver to lend to WSL2" : "the NVIDIA driver is not installed"};
   finding.notes = {"the driver is not the CUDA toolkit, and no pip or conda package holds it"};
-  finding.fixes = driver_install_fixes(scene, std::nullopt);
+  finding.fixes = {fix_by(InstallDriver{})};
   return finding;
 }
 
@@ -126,7 +121,7 @@ Findings diagnose_driver_mismatch(const MachineScene& scene) {
                     "a copy of the driver's library, as from a container image's compat folder, is loaded in "
                     "place of the host's"};
   image.fixes = {{"see which copy is found first, and take it off the search path or out of the image",
-                  {"echo \"$LD_LIBRARY_PATH\"", "ldconfig -p | grep libcuda.so"}},
+                  {Type{"echo \"$LD_LIBRARY_PATH\""}, Type{"ldconfig -p | grep libcuda.so"}}},
                  {"or upgrade the host's driver to the version that the image's CUDA was made for"}};
 
   const bool nvml_too = is(driver.nvml_error, nvml_error::kMismatch);
@@ -161,7 +156,7 @@ Findings diagnose_driver_fault(const MachineScene& scene) {
     finding.rests_on(driver.breakdown->basis);
     finding.fixes = {scene.restart()};
     if (scene.uses_kernel_module()) {
-      finding.fixes.push_back(scene.fix("if it comes back, read what the kernel logged", {"sudo dmesg | grep NVRM"}));
+      finding.fixes.push_back({"if it comes back, read what the kernel logged", {TypeAsRoot{"dmesg | grep NVRM"}}});
     }
     if (driver.breakdown->value.starts_with("hung")) {
       finding.notes = {"if the driver is only slow, as with many GPUs, set WHYGPU_PROBE_SECONDS to wait longer"};

@@ -1,51 +1,40 @@
 #include "cuda/drivers.h"
-#include "diagnose/machine_rules.h"
-#include "diagnose/shell.h"
+#include "diagnose/scene.h"
 
 namespace whygpu {
 namespace {
 
-std::string command_that_lists_cards(const MachineScene& scene) {
-  std::string query = "(Get-CimInstance Win32_VideoController).Name";
-  if (scene.windows() && scene.host.shell == Shell::powershell) {
-    return query;
-  }
-  if (scene.wsl2()) {
-    return "powershell.exe -c '" + query + "'";
-  }
-  return scene.windows() ? "powershell -c \"" + query + "\"" : "lspci | grep -i nvidia";
-}
-
 Finding maybe_no_gpu(const MachineScene& scene) {
   Finding finding = no_gpu_finding(scene);
   finding.severity = Severity::error;
-  finding.fixes.insert(finding.fixes.begin(), {"this decides it: if it shows no NVIDIA card, there is none",
-                                               {command_that_lists_cards(scene)}});
+  finding.fixes.insert(finding.fixes.begin(),
+                       {"this decides it: if it shows no NVIDIA card, there is none", {ListCards{}}});
   return finding;
 }
 
-Finding maybe_hidden(const MachineScene& scene) {
+Finding maybe_hidden() {
   Finding finding{.cause = "device-hidden", .summary = "CUDA_VISIBLE_DEVICES hides the GPU from this program"};
   finding.notes = {"a launch script, the program itself, Ray or a scheduler may set it; GPUs are counted from 0"};
   finding.fixes = {{"this decides it: where the program fails, print os.environ.get(\"CUDA_VISIBLE_DEVICES\"); it "
                     "should be None, or name GPUs that exist, each once"},
-                   {"unset it", {unset_variable("CUDA_VISIBLE_DEVICES", scene.host.shell)}}};
+                   {"unset it", {UnsetVariable{"CUDA_VISIBLE_DEVICES"}}}};
   return finding;
 }
 
 Finding maybe_linux_driver_in_wsl() {
   Finding finding{.cause = "driver-shadowed", .summary = "a Linux driver inside WSL2 is loaded in place of Windows's"};
-  finding.fixes = {{"this decides it: the first line must be in /usr/lib/wsl/lib", {"ldconfig -p | grep libcuda.so.1"}},
-                   {"put WSL's folder first, or remove the Linux driver packages",
-                    {prepend_to_variable("LD_LIBRARY_PATH", {"/usr/lib/wsl/lib"}, Shell::sh)}}};
+  finding.fixes = {
+      {"this decides it: the first line must be in /usr/lib/wsl/lib", {Type{"ldconfig -p | grep libcuda.so.1"}}},
+      {"put WSL's folder first, or remove the Linux driver packages",
+       {PrependTo{"LD_LIBRARY_PATH", {"/usr/lib/wsl/lib"}}}}};
   return finding;
 }
 
 Finding maybe_driver_fault(const MachineScene& scene) {
   Finding finding{.cause = "driver-fault", .summary = "the NVIDIA driver is installed, but gives no GPU"};
-  finding.fixes = {{"see whether the driver itself lists the card", {"nvidia-smi"}}, scene.restart()};
+  finding.fixes = {{"see whether the driver itself lists the card", {Type{"nvidia-smi"}}}, scene.restart()};
   if (scene.uses_kernel_module()) {
-    finding.fixes.push_back(scene.fix("if it comes back, read what the kernel logged", {"sudo dmesg | grep NVRM"}));
+    finding.fixes.push_back({"if it comes back, read what the kernel logged", {TypeAsRoot{"dmesg | grep NVRM"}}});
   }
   return finding;
 }
@@ -88,7 +77,7 @@ Findings candidates_without_device(const MachineScene& scene) {
     candidates.push_back(container_finding(scene));
   }
   if (!scene.visible_devices) {
-    candidates.push_back(maybe_hidden(scene));
+    candidates.push_back(maybe_hidden());
   }
   if (!scene.shows_gpu()) {
     candidates.push_back(maybe_no_gpu(scene));
@@ -126,7 +115,13 @@ Findings rank_driver_candidates(const MachineScene& scene) {
                          : "or it has one, and NVIDIA's driver is not installed or not running"};
     return scene.ranked({finding});
   }
-  return scene.ranked(no_driver ? candidates_without_driver(scene) : candidates_without_device(scene));
+  Findings candidates = no_driver ? candidates_without_driver(scene) : candidates_without_device(scene);
+  if (scene.facts.remarks.hosted && !scene.visible_devices) {
+    // A notebook service's machine has its driver in order, and a GPU only if one was chosen.
+    std::stable_partition(candidates.begin(), candidates.end(),
+                          [](const Finding& one) { return one.cause == "no-gpu"; });
+  }
+  return scene.ranked(candidates);
 }
 
 }  // namespace whygpu

@@ -4,10 +4,7 @@
 
 #include "base/path.h"
 #include "cuda/drivers.h"
-#include "diagnose/machine.h"
-#include "diagnose/machine_rules.h"
-#include "diagnose/no_overwrite.h"
-#include "diagnose/shell.h"
+#include "diagnose/scene.h"
 
 namespace whygpu {
 namespace {
@@ -59,13 +56,12 @@ std::string flaw_of_driver_copy(const MachineScene& scene, const DriverLibrary& 
 }
 
 /// The entries of a list variable that lead to this place, as they are written there.
-std::string remove_place_from(const MachineScene& scene, const std::string& variable, const std::string& place) {
-  const std::string value = scene.process.variable_or_empty(variable);
-  Strings unwanted = words(value, ":");
+RemoveFrom remove_place_from(const MachineScene& scene, const std::string& variable, const std::string& place) {
+  Strings unwanted = words(scene.facts.process.variable_or_empty(variable), ":");
   std::erase_if(unwanted, [&](const std::string& entry) {
-    return path::normal(path::join(scene.process.working_folder, entry)) != path::normal(place);
+    return path::normal(path::join(scene.facts.process.working_folder, entry)) != path::normal(place);
   });
-  return unwanted.empty() ? "" : remove_from_variable(variable, value, unwanted, scene.host.shell);
+  return {variable, unwanted};
 }
 
 std::vector<Fix> fixes_for_linux_copy(const MachineScene& scene, const DriverLibrary& wrong,
@@ -74,39 +70,36 @@ std::vector<Fix> fixes_for_linux_copy(const MachineScene& scene, const DriverLib
   // Any other folder holds libraries that the program may need.
   const bool folder_of_its_own = path::name(folder) == "stubs" || contains(folder, "compat");
   std::vector<Fix> fixes;
-  if (const auto module = module_that_added(scene, folder)) {
+  if (const auto module = scene.host.module_that_added(folder)) {
     fixes.push_back({"unload the module that added its folder, if the program needs nothing else from it",
-                     {command_line({"module", "unload", *module}, Shell::sh)}});
+                     {Run{{"module", "unload", *module}}}});
   }
-  if (const std::string command = remove_place_from(scene, "LD_PRELOAD", wrong.path); !command.empty()) {
-    return {{"take it out of LD_PRELOAD", {command}}};
+  if (const RemoveFrom removal = remove_place_from(scene, "LD_PRELOAD", wrong.path); !removal.entries.empty()) {
+    return {{"take it out of LD_PRELOAD", {removal}}};
   }
-  if (const std::string command = remove_place_from(scene, "LD_LIBRARY_PATH", folder);
-      !command.empty() && folder_of_its_own) {
-    fixes.insert(fixes.begin(), {"take its folder off LD_LIBRARY_PATH, here and wherever it is set", {command}});
+  if (const RemoveFrom removal = remove_place_from(scene, "LD_LIBRARY_PATH", folder);
+      !removal.entries.empty() && folder_of_its_own) {
+    fixes.insert(fixes.begin(), {"take its folder off LD_LIBRARY_PATH, here and wherever it is set", {removal}});
   } else if (right && right->kind == CopyKind::wsl && wrong.rule != SearchRule::rpath) {
-    fixes.push_back({"put WSL's folder first, here and in ~/.bashrc",
-                     {prepend_to_variable("LD_LIBRARY_PATH", {path::parent(right->path)}, Shell::sh)}});
+    fixes.push_back(
+        {"put WSL's folder first, here and in ~/.bashrc", {PrependTo{"LD_LIBRARY_PATH", {path::parent(right->path)}}}});
     fixes.push_back({"or remove the Linux NVIDIA driver packages from WSL; the CUDA toolkit can stay"});
   } else if (right && contains(right->path, " ")) {
     // LD_PRELOAD is split at spaces.
-    fixes.push_back({"put the right one's folder first",
-                     {prepend_to_variable("LD_LIBRARY_PATH", {path::parent(right->path)}, Shell::sh)}});
+    fixes.push_back({"put the right one's folder first", {PrependTo{"LD_LIBRARY_PATH", {path::parent(right->path)}}}});
   } else if (right) {
-    fixes.insert(fixes.begin(),
-                 {"load the right one first", {prepend_to_variable("LD_PRELOAD", {right->path}, Shell::sh)}});
+    fixes.insert(fixes.begin(), {"load the right one first", {PrependTo{"LD_PRELOAD", {right->path}}}});
   }
   if (wrong.rule == SearchRule::cache && folder_of_its_own) {
-    fixes.push_back(scene.fix("for good: delete the line that this finds, then run `ldconfig` as root",
-                              {command_line({"grep", "-r", path::name(folder), "/etc/ld.so.conf.d"}, Shell::sh)}));
+    fixes.push_back({"for good: delete the line that this finds, then run `ldconfig` as root",
+                     {Run{{"grep", "-r", path::name(folder), "/etc/ld.so.conf.d"}}}});
   } else if (wrong.kind == CopyKind::stub && !folder_of_its_own && contains(wrong.real_path, "/stubs/")) {
-    fixes.push_back({"for good: remove the link to the stub (as root, if it is not yours)",
-                     {command_line({"rm", wrong.path}, Shell::sh)}});
+    fixes.push_back({"for good: remove the link to the stub (as root, if it is not yours)", {Run{{"rm", wrong.path}}}});
   }
   if (fixes.empty()) {
     fixes.push_back({fmt::format("take the `{}` folder off the library search path; these show where it is listed",
                                  wrong.kind == CopyKind::stub ? "stubs" : "compat"),
-                     {"echo \"$LD_LIBRARY_PATH\"", "ldconfig -p | grep libcuda.so"}});
+                     {Type{"echo \"$LD_LIBRARY_PATH\""}, Type{"ldconfig -p | grep libcuda.so"}}});
   }
   return fixes;
 }
@@ -118,7 +111,7 @@ Finding wrong_copy_finding(const MachineScene& scene, const DriverLibrary& wrong
                   .summary = stub ? "the CUDA toolkit's stub is loaded in place of the NVIDIA driver"
                                   : "a wrong copy of " + scene.library_name() + " is loaded in place of the driver's"};
   if (!wrong.path.empty()) {
-    const auto module = module_that_added(scene, path::parent(wrong.path));
+    const auto module = scene.host.module_that_added(path::parent(wrong.path));
     finding.show("loads", wrong.path +
                               (wrong.rule == SearchRule::none ? "" : fmt::format(", through {}", name_of(wrong.rule))) +
                               (module ? fmt::format(" (added by the module {})", *module) : ""));
@@ -133,7 +126,7 @@ Finding wrong_copy_finding(const MachineScene& scene, const DriverLibrary& wrong
   }
   if (scene.windows()) {
     finding.notes = {"nvcuda.dll belongs in System32, where the driver puts it; a copied or downloaded one never fits"};
-    finding.fixes = {{"move the stray copy aside", {set_aside_command(wrong.path, scene.host.shell)}}};
+    finding.fixes = {{"move the stray copy aside", {SetAside{wrong.path}}}};
   } else {
     finding.fixes = fixes_for_linux_copy(scene, wrong, right);
   }
@@ -145,7 +138,7 @@ Finding unreached_driver_finding(const DriverLibrary& right) {
   Finding finding{.cause = "library-not-on-path",
                   .summary = "the NVIDIA driver is installed, but its library is not on the search path"};
   finding.show("found", right.path + (right.works == true ? ", which works" : ""));
-  finding.fixes = {{"add its folder", {prepend_to_variable("LD_LIBRARY_PATH", {folder}, Shell::sh)}}};
+  finding.fixes = {{"add its folder", {PrependTo{"LD_LIBRARY_PATH", {folder}}}}};
   return finding;
 }
 

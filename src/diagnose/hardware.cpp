@@ -1,20 +1,18 @@
 #include <fmt/format.h>
 
 #include "cuda/drivers.h"
-#include "diagnose/machine_rules.h"
-#include "diagnose/shell.h"
+#include "diagnose/scene.h"
 
 namespace whygpu {
 namespace {
 
-Finding card_given_to_guests(const MachineScene& scene, const Gpu& card) {
+Finding card_given_to_guests(const Gpu& card) {
   Finding finding{.cause = "device-disabled", .summary = "the GPU is set aside for a virtual machine"};
   finding.show("GPU", card.name);
   finding.show("why", fmt::format("{} holds it, which keeps NVIDIA's driver away", card.held_by.value_or("")));
-  finding.fixes = {
-      {"run the program in that virtual machine"},
-      scene.fix("or take the card back: remove the setting that this finds, rebuild the boot image and reboot",
-                {"grep -rsE 'vfio|pci.stub' /etc/modprobe.d /etc/default/grub /proc/cmdline"})};
+  finding.fixes = {{"run the program in that virtual machine"},
+                   {"or take the card back: remove the setting that this finds, rebuild the boot image and reboot",
+                    {Type{"grep -rsE 'vfio|pci.stub' /etc/modprobe.d /etc/default/grub /proc/cmdline"}}}};
   return finding;
 }
 
@@ -40,8 +38,12 @@ Finding no_gpu_finding(const MachineScene& scene) {
                                     : "this node has no NVIDIA GPU, as is usual for a cluster's login node";
     finding.fixes = {ask_scheduler_for_gpu(scene),
                      {"to check this environment from here, name the nodes' GPU and driver, as in",
-                      {"whygpu --assume-gpu A100 --assume-driver 550.54"}}};
+                      {Type{"whygpu --assume-gpu A100 --assume-driver 550.54"}}}};
     return finding;
+  }
+  if (scene.facts.remarks.hosted) {
+    finding.notes = {
+        "in Colab, choose Runtime, Change runtime type and a GPU; in Kaggle, an accelerator in the settings"};
   }
   finding.summary =
       host.in_container() ? "the machine that runs this container has no NVIDIA GPU" : "this machine has no NVIDIA GPU";
@@ -60,6 +62,7 @@ Findings diagnose_no_gpu(const MachineScene& scene) {
   }
   Finding finding = no_gpu_finding(scene);
   finding.rests_on(scene.gpus->basis);
+  finding.tie = Tie::ended_run;
   if (finding.evidence.empty()) {
     finding.show("why", scene.gpus->source + " shows no NVIDIA card");
   }
@@ -80,7 +83,7 @@ Findings diagnose_disabled_card(const MachineScene& scene) {
       Finding finding{.cause = "device-disabled", .summary = "the GPU is disabled in Device Manager"};
       finding.show("why", card.name + " has problem code 22");
       finding.fixes = {{"open Device Manager, right-click the card under Display adapters and choose Enable device",
-                        {"devmgmt.msc"}}};
+                        {Type{"devmgmt.msc"}}}};
       finding.rests_on(scene.gpus->basis);
       return {finding};
     }
@@ -90,7 +93,7 @@ Findings diagnose_disabled_card(const MachineScene& scene) {
   }
   const auto for_host = [](const Gpu& card) { return card.held_by != "vfio-pci" && card.held_by != "pci-stub"; };
   return first_where(scene.gpus->value, for_host) ? Findings()
-                                                  : Findings{card_given_to_guests(scene, scene.gpus->value.front())};
+                                                  : Findings{card_given_to_guests(scene.gpus->value.front())};
 }
 
 Findings diagnose_permission(const MachineScene& scene) {
@@ -110,7 +113,7 @@ Findings diagnose_permission(const MachineScene& scene) {
   finding.show("why", node != nullptr ? node->path + " cannot be opened for reading and writing"
                                       : "nvidia-smi is refused access to it");
   finding.rests_on(node != nullptr ? driver.nodes->basis : driver.nvml_error->basis);
-  const std::string file = quote(node != nullptr ? node->path : "/dev/nvidiactl", Shell::sh);
+  const std::string file = node != nullptr ? node->path : "/dev/nvidiactl";
   if (scene.windows() || (scene.wsl2() && node == nullptr)) {
     finding.fixes = {{"update NVIDIA's Windows driver, and try once from a terminal that runs as administrator"}};
   } else if (scene.host.superuser || (sandboxed && node == nullptr)) {
@@ -119,12 +122,12 @@ Findings diagnose_permission(const MachineScene& scene) {
     finding.fixes = {
         {"give the container's user the group that owns it (often `video`): add --group-add and this "
          "number to `docker run`",
-         {"stat -c %g " + file}}};
+         {Run{{"stat", "-c", "%g", file}}}}};
   } else {
     finding.fixes = {
-        scene.fix("join the group that owns it (often `video`; if it is `root`, ask the administrator instead), then "
-                  "log in again",
-                  {"ls -l " + file, fmt::format("sudo usermod -aG \"$(stat -c %G {})\" \"$USER\"", file)})};
+        {"join the group that owns it (often `video`; if it is `root`, ask the administrator instead), then "
+         "log in again",
+         {Run{{"ls", "-l", file}}, JoinGroupOf{file}}}};
   }
   return {finding};
 }
@@ -136,12 +139,13 @@ Findings diagnose_out_of_memory(const MachineScene& scene) {
   }
   Finding finding{.cause = "out-of-memory", .summary = "the GPU ran out of memory"};
   finding.fixes = {
-      {"see which programs hold GPU memory, such as an earlier run or notebook, and close them", {"nvidia-smi"}}};
+      {"see which programs hold GPU memory, such as an earlier run or notebook, and close them", {Type{"nvidia-smi"}}}};
   if (driver.out_of_memory) {
     finding.show("saw", driver.out_of_memory->value);
     finding.notes = {"the GPU and its driver work: reinstalling them will not help"};
     finding.fixes.push_back({"use a smaller batch, image size or model, or half precision"});
     finding.rests_on(driver.out_of_memory->basis);
+    finding.tie = Tie::ended_run;
     return {finding};
   }
   finding.summary = "the driver could not get the memory that it needs";
@@ -149,7 +153,7 @@ Findings diagnose_out_of_memory(const MachineScene& scene) {
   finding.rests_on(driver.error->basis);
   if (!scene.windows()) {
     finding.fixes.push_back(
-        {"CUDA reserves much address space at its start: lift a limit on it", {"ulimit -v unlimited"}});
+        {"CUDA reserves much address space at its start: lift a limit on it", {Type{"ulimit -v unlimited"}}});
   }
   return {finding};
 }

@@ -2,8 +2,7 @@
 
 #include "cuda/drivers.h"
 #include "cuda/visible_devices.h"
-#include "diagnose/machine_rules.h"
-#include "diagnose/shell.h"
+#include "diagnose/scene.h"
 
 namespace whygpu {
 namespace {
@@ -56,8 +55,8 @@ std::vector<Fix> unhiding_fixes(const MachineScene& scene) {
   }
   const std::string usual_places =
       scene.windows() ? "Windows's Environment Variables, a .bat file" : "~/.bashrc, a launch script";
-  return {{scene.process.pid ? "unset it, and start the program again from that terminal" : "unset it",
-           {unset_variable(kVisibleDevices, scene.host.shell)}},
+  return {{scene.facts.process.pid ? "unset it, and start the program again from that terminal" : "unset it",
+           {UnsetVariable{std::string(kVisibleDevices)}}},
           {"if it comes back, remove it where it is set: " + usual_places + ", the IDE's run settings or the program"}};
 }
 
@@ -66,15 +65,15 @@ std::vector<Fix> unhiding_fixes(const MachineScene& scene) {
 Fix ask_scheduler_for_gpu(const MachineScene& scene) {
   const std::string scheduler = scene.host.cluster ? scene.host.cluster->value.scheduler : "Slurm";
   if (scheduler == "PBS") {
-    return {"ask PBS for a GPU; your site may also want a queue (-q)", {"qsub -I -l select=1:ngpus=1"}};
+    return {"ask PBS for a GPU; your site may also want a queue (-q)", {Type{"qsub -I -l select=1:ngpus=1"}}};
   }
   if (scheduler == "LSF") {
-    return {"ask LSF for a GPU; your site may also want a queue (-q)", {"bsub -gpu num=1 -Is bash"}};
+    return {"ask LSF for a GPU; your site may also want a queue (-q)", {Type{"bsub -gpu num=1 -Is bash"}}};
   }
   return {
       "ask Slurm for a GPU, with `#SBATCH --gres=gpu:1` in a job script or as below; your site may also want a "
       "partition (-p)",
-      {"srun --gres=gpu:1 --pty bash"}};
+      {Type{"srun --gres=gpu:1 --pty bash"}}};
 }
 
 Findings diagnose_job_without_gpu(const MachineScene& scene) {
@@ -137,6 +136,12 @@ std::optional<Finding> take_hiding_variable(MachineScene& scene) {
     finding.rests_on(selection.outcome == DeviceSelection::Outcome::no_such_number ? gpus->basis : Basis::seen);
   }
   finding.fixes = unhiding_fixes(scene);
+  if (first_where(scene.facts.changed_variables, [](const auto& one) { return one.name == kVisibleDevices; })) {
+    // Unsetting it in the terminal would not help.
+    finding.show("set by", "this program itself, after it had started");
+    finding.fixes = {
+        {"remove or correct the line that sets it with os.environ or %env, then restart Python or the kernel"}};
+  }
 
   scene.visible_devices->value.reset();
   if (proven) {

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include "diagnose/install_conda.h"
-#include "diagnose/no_overwrite.h"
 #include "diagnose/shell.h"
-#include "logs/sightings.h"
 
 namespace whygpu {
 namespace {
@@ -38,28 +36,7 @@ Strings pip_commands(const Facts& facts, Strings words, const Strings& arguments
 
 }  // namespace
 
-Os os_of(const Facts& facts) { return facts.machine.host.os ? facts.machine.host.os->value : Os::linux; }
-
-std::string search_variable(const Facts& facts) { return os_of(facts) == Os::windows ? "PATH" : "LD_LIBRARY_PATH"; }
-
 bool is_externally_managed(const Facts& facts) { return facts.python && facts.python->externally_managed; }
-
-Target target_of(const Facts& facts) {
-  Target target{.os = os_of(facts)};
-  if (facts.python && facts.python->version) {
-    target.python = facts.python->version->value.first(2);
-  }
-  if (facts.machine.driver.cuda) {
-    target.driver_cuda = facts.machine.driver.cuda->value;
-  }
-  for (const Gpu& gpu : facts.machine.usable_gpus()) {
-    target.capability = std::max(target.capability, gpu.capability);
-  }
-  const Fact<Cpu>& cpu = facts.machine.host.cpu;
-  target.arm = (!facts.machine.host.assumed && cpu && has(cpu->value.features, "asimd")) ||
-               (facts.log && shows(*facts.log, {"jetson"}));
-  return target;
-}
 
 Strings install_commands(const Facts& facts, const Strings& arguments) {
   if (!is_externally_managed(facts)) {
@@ -84,14 +61,18 @@ Strings uninstall_commands(const Facts& facts, const Strings& packages) {
   return pip_commands(facts, uses_uv(facts) ? Strings{"uninstall"} : Strings{"uninstall", "-y"}, packages);
 }
 
-Fix gpu_build_fix(const Facts& facts, const Framework& framework) {
+Advice gpu_build_fix(const Facts& facts, const Framework& framework) {
+  if (facts.machine.host.jetson) {
+    return {"on a Jetson, PyPI's builds cannot use the GPU: install NVIDIA's build for your JetPack release"};
+  }
   if (is_from_conda(facts, framework)) {
     return conda_build_fix(facts, framework);
   }
   Target target = target_of(facts);
-  const bool is_torch_in_log = facts.log && framework.name == "pytorch";
-  if (is_torch_in_log && !facts.machine.host.os) {
-    // The command for Windows names PyTorch's own index, and is right on Linux too.
+  // A text seldom lists the packages.
+  const bool from_own_index = facts.log && framework.traits().bundles_libraries;
+  if (from_own_index && !facts.machine.host.os) {
+    // The command for Windows names the framework's own index, and is right on Linux too.
     target.os = Os::windows;
   }
   const Solution solution = solve(framework.name, target, framework.build.release());
@@ -100,7 +81,8 @@ Fix gpu_build_fix(const Facts& facts, const Framework& framework) {
     return {first + solution.obstacle};
   }
   // pip takes an installed CPU build for the same release, so it must go first.
-  Strings installed = is_torch_in_log && framework.installed ? Strings{"torch"} : Strings();
+  Strings installed =
+      from_own_index && framework.installed ? Strings{std::string(framework.traits().module)} : Strings();
   for (const Package& package : framework.packages) {
     add_once(installed, package.name);
   }
@@ -113,8 +95,8 @@ Fix gpu_build_fix(const Facts& facts, const Framework& framework) {
       arguments.insert(arguments.begin() + 1, companion);
     }
   }
-  Fix fix{fmt::format("install {} {} for CUDA {}", framework.title, solution.release->version.text(),
-                      solution.release->cuda.text())};
+  Advice fix{fmt::format("install {} {} for CUDA {}", framework.title, solution.release->version.text(),
+                         solution.release->cuda.text())};
   if (is_externally_managed(facts)) {
     fix.summary = "pip may not change this Python, so make an environment, and there " + fix.summary;
   } else if (!installed.empty()) {
@@ -129,7 +111,7 @@ Fix gpu_build_fix(const Facts& facts, const Framework& framework) {
   return fix;
 }
 
-Fix reinstall_fix(const Facts& facts, const Framework& framework) {
+Advice reinstall_fix(const Facts& facts, const Framework& framework) {
   Strings requirements;
   for (const Package& package : framework.packages) {
     requirements.push_back(package.name + "==" + package.version);

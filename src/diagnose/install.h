@@ -4,18 +4,13 @@
 #include <vector>
 
 #include "diagnose/finding.h"
+#include "diagnose/target.h"
 #include "facts/facts.h"
-#include "solve/solve.h"
 
 namespace whygpu {
 
-Os os_of(const Facts& facts);
-/// "LD_LIBRARY_PATH", or "PATH" on Windows.
-std::string search_variable(const Facts& facts);
 /// pip refuses to change the judged Python, so the way out is a whole new environment.
 bool is_externally_managed(const Facts& facts);
-/// This machine and Python, for the solver.
-Target target_of(const Facts& facts);
 
 /// Where pip may not install, these first make a virtual environment.
 Strings install_commands(const Facts& facts, const Strings& arguments);
@@ -25,15 +20,17 @@ Strings uninstall_commands(const Facts& facts, const Strings& packages);
 
 /// Replaces the installed build with the GPU build that fits this machine, of the same release if there is one.
 /// Where none fits, the fix has no command and says why.
-Fix gpu_build_fix(const Facts& facts, const Framework& framework);
+Advice gpu_build_fix(const Facts& facts, const Framework& framework);
 /// Writes the framework's own files anew.
-Fix reinstall_fix(const Facts& facts, const Framework& framework);
+Advice reinstall_fix(const Facts& facts, const Framework& framework);
 /// Installs NVIDIA's packages for these libraries, at the versions that the build needs, where it will find them.
-std::vector<Fix> library_fixes(const Facts& facts, const Framework& framework,
-                               const std::vector<const LoadAttempt*>& loads);
-/// Adds to the fix what makes these loads search the folders.
-void reach_folders(const Facts& facts, const std::vector<const LoadAttempt*>& loads, const Strings& folders, Fix& fix);
+std::vector<Advice> library_fixes(const Facts& facts, const Framework& framework,
+                                  const std::vector<const LoadAttempt*>& loads);
+/// Installs NVIDIA's libraries on a machine of which little is known.
+std::vector<Advice> toolkit_fixes(const Facts& facts, const InstallToolkit& wanted);
 /// Installs libraries that are not NVIDIA's from the distribution.
-Fix system_library_fix(const Facts& facts, const Strings& file_names);
+Advice system_library_fix(const Facts& facts, const Strings& file_names);
+/// The ways to a GPU build of a framework whose later releases have none for Windows.
+std::vector<Advice> windows_recipes(const Facts& facts, const Framework& framework);
 
 }  // namespace whygpu

@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "diagnose/install.h"
 #include "diagnose/shell.h"
-#include "facts/framework_names.h"
 
 namespace whygpu {
 namespace {
@@ -20,9 +19,7 @@ Strings assume_driver_for_conda(const Facts& facts, const Version& cuda) {
       set_variable("CONDA_OVERRIDE_CUDA", (driver ? driver->value : cuda).first(2).text(), facts.machine.host.shell)};
 }
 
-std::string conda_name_of(const Framework& framework) {
-  return split(framework_named(framework.name).conda_build, "=").front();
-}
+std::string conda_name_of(const Framework& framework) { return split(framework.traits().conda_build, "=").front(); }
 
 }  // namespace
 
@@ -46,15 +43,15 @@ bool is_from_conda(const Facts& facts, const Framework& framework) {
          is_from_conda(facts, conda_name_of(framework), framework.build.release());
 }
 
-Fix conda_replacement_fix(const Facts& facts, const std::string& name, const std::string& versions,
-                          const std::string& program) {
+Advice conda_replacement_fix(const Facts& facts, const std::string& name, const std::string& versions,
+                             const std::string& program) {
   return {"have conda install " + name + versions, {conda_install_command(facts, {name + versions}, program)}};
 }
 
-Fix conda_reinstall_fix(const Facts& facts, const Framework& framework) {
+Advice conda_reinstall_fix(const Facts& facts, const Framework& framework) {
   // The files may be in packages that its own one requires, such as libtorch and tensorflow-base.
   const std::string name = conda_name_of(framework);
-  const std::string module(framework_named(framework.name).module);
+  const std::string module(framework.traits().module);
   Strings arguments = {"--force-reinstall"};
   for (const CondaPackage& one : facts.python ? facts.python->conda_packages : std::vector<CondaPackage>()) {
     if (has(Strings{name, name + "-base", name + "-core", "lib" + module}, one.name)) {
@@ -64,7 +61,7 @@ Fix conda_reinstall_fix(const Facts& facts, const Framework& framework) {
   return {"have conda reinstall " + framework.title, {conda_install_command(facts, arguments)}};
 }
 
-Fix conda_build_fix(const Facts& facts, const Framework& framework, const std::string& program) {
+Advice conda_build_fix(const Facts& facts, const Framework& framework, const std::string& program) {
   const Solution solution = solve(framework.name, target_of(facts), framework.build.release());
   if (!solution.release) {
     return {solution.obstacle};
@@ -76,11 +73,11 @@ Fix conda_build_fix(const Facts& facts, const Framework& framework, const std::s
   if (!installed.empty() && installed != cuda) {
     bound = installed < cuda ? fmt::format(">={},{}", cuda.text(), bound) : "<=" + cuda.text();
   }
-  Fix fix{
+  Advice fix{
       fmt::format("have conda install its CUDA build of {}; it shows which version before it asks", framework.title),
       assume_driver_for_conda(facts, cuda)};
-  fix.commands.push_back(conda_install_command(
-      facts, {std::string(framework_named(framework.name).conda_build), "cuda-version" + bound}, program));
+  fix.commands.push_back(
+      conda_install_command(facts, {std::string(framework.traits().conda_build), "cuda-version" + bound}, program));
   return fix;
 }
 

@@ -4,15 +4,12 @@
 #include "cuda/library_names.h"
 #include "diagnose/install.h"
 #include "diagnose/install_conda.h"
+#include "diagnose/search_path.h"
 #include "diagnose/shell.h"
 #include "diagnose/windows.h"
 
 namespace whygpu {
 namespace {
-
-using LoadList = std::vector<const LoadAttempt*>;
-
-bool is_conda(const Facts& facts) { return facts.python && facts.python->kind == Python::Kind::conda; }
 
 bool has_conda_package(const Facts& facts, std::string_view name) {
   return facts.python && std::ranges::any_of(facts.python->conda_packages,
@@ -21,16 +18,14 @@ bool has_conda_package(const Facts& facts, std::string_view name) {
 
 /// Whether the framework would find a library that is installed in this folder, with no variable set.
 bool would_find_in(const Framework& framework, const LoadAttempt& load, const std::string& folder, bool is_wheel) {
-  const bool looks_in_wheels = framework.name == "pytorch" || framework.name == "jax" ||
-                               (framework.name == "cupy" && framework.build.release() >= Version{14});
   const auto is_folder = [&folder](const SearchPlace& place) { return path::same(place.folder, folder); };
-  return (is_wheel && looks_in_wheels) || path::same(path::parent(load.path), folder) ||
+  return (is_wheel && framework.finds_wheels()) || path::same(path::parent(load.path), folder) ||
          std::ranges::any_of(load.searched, is_folder);
 }
 
-Fix conda_library_fix(const Facts& facts, const Framework& framework, const LoadList& loads) {
+Advice conda_library_fix(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
   const Version& cuda = framework.build.cuda->value;
-  const std::string folder = path::join(facts.python->prefix, os_of(facts) == Os::windows ? "Library/bin" : "lib");
+  const std::string folder = path::join(facts.python->prefix, facts.on_windows() ? "Library/bin" : "lib");
   Strings packages;
   Strings unreached;
   bool installed = false;
@@ -51,8 +46,8 @@ Fix conda_library_fix(const Facts& facts, const Framework& framework, const Load
   if (installed) {
     packages.insert(packages.begin(), "--force-reinstall");
   }
-  Fix fix{"install NVIDIA's libraries in this environment", {conda_install_command(facts, packages)}};
-  reach_folders(facts, loads, unreached, fix);
+  Advice fix{"install NVIDIA's libraries in this environment", {conda_install_command(facts, packages)}};
+  search_folders(facts, {unreached, ignores_path(facts, loads)}, fix);
   return fix;
 }
 
@@ -71,7 +66,7 @@ std::string wheel_requirement(const Facts& facts, const Framework& framework, co
   return wheel + trim(join(bounds, ","), ",");
 }
 
-Fix wheel_library_fix(const Facts& facts, const Framework& framework, const LoadList& loads) {
+Advice wheel_library_fix(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
   const int major = framework.build.cuda->value[0];
   Strings requirements;
   Strings unreached;
@@ -89,14 +84,14 @@ Fix wheel_library_fix(const Facts& facts, const Framework& framework, const Load
       add_once(unreached, folder);
     }
   }
-  Fix fix{
+  Advice fix{
       installed ? "reinstall NVIDIA's packages in this environment" : "install NVIDIA's packages in this environment",
       installed ? reinstall_commands(facts, requirements) : install_commands(facts, requirements)};
-  reach_folders(facts, loads, unreached, fix);
+  search_folders(facts, {unreached, ignores_path(facts, loads)}, fix);
   return fix;
 }
 
-Fix toolkit_fix(const Framework& framework, const LoadList& loads) {
+Advice toolkit_fix(const Framework& framework, const LoadGroup& loads) {
   Strings downloads;
   for (const LoadAttempt* load : loads) {
     const LibraryName library = *parse_library_name(load->name);
@@ -118,27 +113,14 @@ Fix toolkit_fix(const Framework& framework, const LoadList& loads) {
 
 }  // namespace
 
-void reach_folders(const Facts& facts, const LoadList& loads, const Strings& folders, Fix& fix) {
-  if (folders.empty()) {
-    return;
-  }
-  if (std::ranges::any_of(loads, [&facts](const LoadAttempt* load) { return ignores_path(facts, *load); })) {
-    fix.then = "since PATH is not searched here, start your program with";
-    fix.lines = dll_folder_code(folders);
-  } else {
-    fix.summary += os_of(facts) == Os::windows ? "; the change to PATH lasts for this terminal only" : "";
-    fix.commands.push_back(prepend_to_variable(search_variable(facts), folders, facts.machine.host.shell));
-  }
-}
-
-std::vector<Fix> library_fixes(const Facts& facts, const Framework& framework, const LoadList& loads) {
+std::vector<Advice> library_fixes(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
   const Fact<Version>& cuda = framework.build.cuda;
   if (framework.is_program() || !cuda) {
     return {toolkit_fix(framework, loads)};
   }
-  const bool windows = os_of(facts) == Os::windows;
-  // PyTorch's Windows wheels hold NVIDIA's libraries themselves.
-  if (windows && framework.name == "pytorch" && !has_conda_package(facts, "pytorch")) {
+  const bool windows = facts.on_windows();
+  // Its Windows wheels hold NVIDIA's libraries themselves.
+  if (windows && framework.traits().bundles_libraries && !has_conda_package(facts, framework.name)) {
     return {reinstall_fix(facts, framework)};
   }
   const auto has_wheel = [&cuda](const LoadAttempt* load) {
@@ -150,21 +132,52 @@ std::vector<Fix> library_fixes(const Facts& facts, const Framework& framework, c
                             return package.name.starts_with("nvidia-cu");
                           });
   const bool wants_wheels = !framework.wanted_wheels.empty() && !has_conda_package(facts, "cudnn");
-  if (is_conda(facts) && !(wheels_serve && (has_wheels || wants_wheels))) {
+  if (facts.in_conda() && !(wheels_serve && (has_wheels || wants_wheels))) {
     return {conda_library_fix(facts, framework, loads)};
   }
   if (is_externally_managed(facts)) {
     return {gpu_build_fix(facts, framework), toolkit_fix(framework, loads)};
   }
   if (wheels_serve) {
-    const Fix wheels = wheel_library_fix(facts, framework, loads);
+    const Advice wheels = wheel_library_fix(facts, framework, loads);
     // On Windows the wheels need a longer PATH in every terminal, and NVIDIA's installer sets it for good.
     return windows ? std::vector{wheels, toolkit_fix(framework, loads)} : std::vector{wheels};
   }
   return {toolkit_fix(framework, loads)};
 }
 
-Fix system_library_fix(const Facts& facts, const Strings& file_names) {
+std::vector<Advice> toolkit_fixes(const Facts& facts, const InstallToolkit& wanted) {
+  const auto& [cuda, cudnn, products, for_python] = wanted;
+  std::vector<Advice> fixes;
+  Strings downloads;
+  if (cuda) {
+    downloads.push_back("CUDA " + cuda->text() + " from https://developer.nvidia.com/cuda-toolkit-archive");
+  }
+  if (!cudnn.empty()) {
+    downloads.push_back("cuDNN " + cudnn + " from https://developer.nvidia.com/cudnn-archive");
+  }
+  fixes.push_back(
+      {fmt::format("install {}, put the folder with {} libraries on {}, and open a new terminal",
+                   downloads.empty() ? products + " from https://developer.nvidia.com" : list_in_words(downloads),
+                   downloads.size() > 1 ? "their" : "its", facts.search_variable())});
+  if (cuda && *cuda < Version{12} && for_python) {
+    Strings words = {"conda", "install", "-c", "conda-forge", "cudatoolkit=" + cuda->text()};
+    append(words, cudnn.empty() ? Strings() : Strings{"cudnn=" + cudnn});
+    Advice by_conda{"in a conda environment, activate it and install them there",
+                    {command_line(words, facts.machine.host.shell)}};
+    append(by_conda.commands, facts.on_windows() ? Strings() : Strings{std::string(kSearchCondaFolder)});
+    fixes.insert(facts.in_conda() ? fixes.begin() : fixes.end(), by_conda);
+  }
+  // NVIDIA's pip packages start with CUDA 11.2's names.
+  if (cuda >= Version{11, 2} && for_python) {
+    fixes.insert(fixes.begin(), {"on that machine, let whygpu install them into the Python environment; this needs no "
+                                 "administrator rights and no NVIDIA login",
+                                 {"whygpu fix"}});
+  }
+  return fixes;
+}
+
+Advice system_library_fix(const Facts& facts, const Strings& file_names) {
   const Host& host = facts.machine.host;
   const auto is_like = [&host](const char* id) {
     return host.distribution && (host.distribution->value.id == id || has(host.distribution->value.like, id));
@@ -176,9 +189,9 @@ Fix system_library_fix(const Facts& facts, const Strings& file_names) {
       words.emplace_back(apt ? library.apt : library.dnf);
     }
   }
-  Fix fix{(os_of(facts) == Os::windows ? "install or repair the package or program that has "
-                                       : "install the package that has ") +
-          list_in_words(file_names)};
+  Advice fix{
+      (facts.on_windows() ? "install or repair the package or program that has " : "install the package that has ") +
+      list_in_words(file_names)};
   if (words.size() == file_names.size() + 2 && (apt || is_like("fedora") || is_like("rhel"))) {
     fix.commands.push_back(as_root(command_line(words, host.shell), host));
   }

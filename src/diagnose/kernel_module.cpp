@@ -2,9 +2,7 @@
 
 #include "cuda/drivers.h"
 #include "cuda/gpus.h"
-#include "diagnose/machine.h"
-#include "diagnose/machine_rules.h"
-#include "diagnose/shell.h"
+#include "diagnose/scene.h"
 
 namespace whygpu {
 namespace {
@@ -40,7 +38,7 @@ Findings module_unfit_for_card(const MachineScene& scene) {
   }
   scene.show_symptoms(finding);
   finding.rests_on(scene.gpus->basis);
-  finding.fixes = driver_install_fixes(scene, std::nullopt);
+  finding.fixes = {fix_by(InstallDriver{})};
   return {finding};
 }
 
@@ -52,42 +50,28 @@ void explain_unbuilt_module(const MachineScene& scene, Finding& finding) {
   finding.show("why", kernels.empty() ? fmt::format("kernel {} runs, and no kernel has the module", running)
                                       : fmt::format("kernel {} runs, but the module exists only for {}", running,
                                                     list_in_words(kernels)));
-  finding.fixes.clear();
-  Strings commands = driver_repair_commands(scene, DriverRepair::headers);
-  const Strings rebuild = module.dkms_versions && !module.dkms_versions->value.empty()
-                              ? Strings{"sudo dkms autoinstall"}
-                              : driver_repair_commands(scene, DriverRepair::rebuild);
-  if (rebuild.empty()) {
-    finding.fixes = driver_install_fixes(scene, std::nullopt);
-  } else {
-    append(commands, rebuild);
-    commands.emplace_back("sudo modprobe nvidia");
-    finding.fixes.push_back(scene.fix("with the kernel's headers installed, build it and load it", commands));
-  }
+  finding.fixes = {fix_by(RebuildKernelModule{})};
   if (!kernels.empty()) {
     finding.fixes.push_back({"or reboot, and choose kernel " + kernels.back() + " in the boot menu"});
   }
 }
 
-void explain_nouveau(const MachineScene& scene, Finding& finding) {
+void explain_nouveau(Finding& finding) {
   finding.summary = "nouveau holds the GPU, so the NVIDIA kernel module cannot load";
   finding.notes = {"nouveau is the open-source display driver, and has no CUDA"};
-  Strings commands{"echo 'blacklist nouveau' | " +
-                   as_root("tee -a /etc/modprobe.d/blacklist-nouveau.conf", scene.host)};
-  append(commands, driver_repair_commands(scene, DriverRepair::boot_image));
   finding.fixes = {{"if you have not rebooted since you installed the driver, do that first"},
-                   scene.fix("keep nouveau from loading, rebuild the boot image, and then reboot", commands)};
+                   {"keep nouveau from loading, rebuild the boot image, and then reboot", {BlacklistNouveau{}}}};
 }
 
-void explain_secure_boot(const MachineScene& scene, Finding& finding) {
+void explain_secure_boot(Finding& finding) {
   finding.summary = "Secure Boot keeps the NVIDIA kernel module from loading";
   finding.certainty = Certainty::likely;
   finding.show("why", "Secure Boot is on, and refuses a module unless its key has been enrolled");
   finding.fixes = {
-      scene.fix("this decides it: \"Key was rejected by service\" means Secure Boot", {"sudo modprobe nvidia"}),
-      scene.fix("enrol the key that signed it, then reboot and choose \"Enroll MOK\" on the blue screen",
-                {"sudo sh -c 'for key in /var/lib/shim-signed/mok/MOK.der /var/lib/dkms/mok.pub "
-                 "/etc/pki/akmods/certs/public_key.der; do [ -f $key ] && mokutil --import $key; done'"}),
+      {"this decides it: \"Key was rejected by service\" means Secure Boot", {TypeAsRoot{"modprobe nvidia"}}},
+      {"enrol the key that signed it, then reboot and choose \"Enroll MOK\" on the blue screen",
+       {TypeAsRoot{"sh -c 'for key in /var/lib/shim-signed/mok/MOK.der /var/lib/dkms/mok.pub "
+                   "/etc/pki/akmods/certs/public_key.der; do [ -f $key ] && mokutil --import $key; done'"}}},
       {"or turn Secure Boot off in the firmware's settings"}};
 }
 
@@ -101,9 +85,9 @@ Findings uvm_not_loaded(const MachineScene& scene) {
                   .summary = "the nvidia_uvm kernel module, which CUDA needs, is not set up"};
   scene.show_symptoms(finding);
   finding.show("why", "/dev/nvidia-uvm does not exist; nvidia-smi works without it");
-  finding.fixes = {scene.fix(scene.host.in_container() ? "load it on the host, then create the container again"
-                                                       : "load it and make its device file",
-                             {"sudo modprobe nvidia_uvm", "sudo nvidia-modprobe -u -c 0"})};
+  finding.fixes = {{scene.host.in_container() ? "load it on the host, then create the container again"
+                                              : "load it and make its device file",
+                    {TypeAsRoot{"modprobe nvidia_uvm"}, TypeAsRoot{"nvidia-modprobe -u -c 0"}}}};
   return {finding};
 }
 
@@ -113,13 +97,13 @@ Finding module_not_loaded_finding(const MachineScene& scene) {
   Finding finding{.cause = "driver-not-loaded", .summary = "the NVIDIA driver is installed, but is not running"};
   if (!scene.uses_kernel_module()) {
     finding.fixes = {scene.restart()};
-    append(finding.fixes, driver_install_fixes(scene, std::nullopt));
+    finding.fixes.push_back(fix_by(InstallDriver{}));
     return finding;
   }
   finding.summary = "the NVIDIA driver is installed, but its kernel module is not loaded";
-  finding.fixes = {scene.fix("load it. \"Module nvidia not found\" means that it was not rebuilt after a kernel update "
-                             "(reinstall the driver with DKMS), and \"Key was rejected\" means Secure Boot",
-                             {"sudo modprobe nvidia"}),
+  finding.fixes = {{"load it. \"Module nvidia not found\" means that it was not rebuilt after a kernel update "
+                    "(reinstall the driver with DKMS), and \"Key was rejected\" means Secure Boot",
+                    {TypeAsRoot{"modprobe nvidia"}}},
                    scene.restart()};
   return finding;
 }
@@ -153,15 +137,15 @@ Findings diagnose_kernel_module(const MachineScene& scene) {
     explain_unbuilt_module(scene, finding);
   } else if (module.blacklisted_in) {
     finding.show("why", module.blacklisted_in->value + " blacklists it, as a laptop's integrated-only mode does");
-    finding.fixes = {scene.fix("on Ubuntu, switch the GPU on and reboot", {"sudo prime-select on-demand"}),
+    finding.fixes = {{"on Ubuntu, switch the GPU on and reboot", {TypeAsRoot{"prime-select on-demand"}}},
                      {"elsewhere, remove its lines about nvidia from that file, and reboot"}};
   } else if (card != nullptr && card->held_by == "nouveau") {
-    explain_nouveau(scene, finding);
+    explain_nouveau(finding);
   } else if (is(module.secure_boot, true)) {
-    explain_secure_boot(scene, finding);
+    explain_secure_boot(finding);
   } else if (is(module.loaded, true)) {
     finding.summary = "the NVIDIA kernel module is loaded, but has not taken the GPU";
-    finding.fixes = {scene.fix("read why in the kernel's log", {"sudo dmesg | grep NVRM"}), scene.restart()};
+    finding.fixes = {{"read why in the kernel's log", {TypeAsRoot{"dmesg | grep NVRM"}}}, scene.restart()};
   }
   return {finding};
 }

@@ -4,9 +4,7 @@
 
 #include "base/path.h"
 #include "cuda/library_names.h"
-#include "diagnose/install.h"
-#include "diagnose/machine.h"
-#include "diagnose/shell.h"
+#include "diagnose/fit.h"
 
 namespace whygpu {
 
@@ -18,6 +16,17 @@ LoadGroup take_loads(LoadGroup& loads, const std::function<bool(const LoadAttemp
   }
   loads = std::move(left);
   return taken;
+}
+
+LoadGroup searched_failures(const Framework& framework) {
+  LoadGroup loads;
+  for (const LoadAttempt& load : framework.loads) {
+    const auto library = parse_library_name(load.name);
+    if (load.failed() && load.copies && !(library && library->from_driver())) {
+      loads.push_back(&load);
+    }
+  }
+  return loads;
 }
 
 Strings names_of(const LoadGroup& loads) {
@@ -106,34 +115,14 @@ Finding load_finding(Cause cause, const Framework& framework, const LoadGroup& l
   return finding;
 }
 
-Fix path_change_fix(const Facts& facts, const PathChange& change) {
-  const Shell shell = facts.machine.host.shell;
-  const std::string variable = search_variable(facts);
-  Fix fix{change.remove.empty() ? "put the right folder first on " + variable
-                                : "take the wrong copy off the search path"};
-  if (change.add.size() > 1 && change.remove.empty()) {
-    fix.summary = "put those folders first on " + variable;
+Fix install_libraries(const Framework& framework, const LoadGroup& loads) {
+  return fix_by(InstallLibraries{framework.name, names_of(loads)});
+}
+
+void advise_against_reinstalling(const Facts& facts, const Framework& framework, std::string note, Finding& finding) {
+  if (!driver_is_too_old(facts, framework)) {
+    finding.notes.push_back(std::move(note) + ": do not reinstall it");
   }
-  const Strings preloads = words(facts.process.variable_or_empty("LD_PRELOAD"), ": ");
-  Strings folders;
-  for (const std::string& entry : change.remove) {
-    if (has(preloads, entry)) {
-      add_once(fix.commands, remove_from_variable("LD_PRELOAD", join(preloads, ":"), change.remove, shell));
-    } else if (const auto module = module_that_added(facts.machine, entry)) {
-      add_once(fix.commands, command_line({"module", "unload", *module}, shell));
-    } else {
-      folders.push_back(entry);
-    }
-  }
-  if (!folders.empty()) {
-    fix.commands.insert(fix.commands.begin(),
-                        remove_from_variable(variable, facts.process.variable_or_empty(variable), folders, shell));
-  }
-  if (!change.add.empty()) {
-    fix.commands.push_back(prepend_to_variable(variable, change.add, shell));
-  }
-  fix.summary += facts.process.pid ? ", then start the program again from that terminal" : ", for this terminal";
-  return fix;
 }
 
 }  // namespace whygpu

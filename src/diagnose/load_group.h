@@ -15,6 +15,9 @@ using LoadGroup = std::vector<const LoadAttempt*>;
 /// Moves the loads that pass the test out of `loads`.
 LoadGroup take_loads(LoadGroup& loads, const std::function<bool(const LoadAttempt&)>& test);
 
+/// The failures, other than the driver's, for which the disk was searched.
+LoadGroup searched_failures(const Framework& framework);
+
 Strings names_of(const LoadGroup& loads);
 /// "CUDA 11 and cuDNN 8", or "cuSOLVER" for one of a toolkit's libraries.
 std::string products_of(const LoadGroup& loads);
@@ -25,7 +28,8 @@ std::string short_path(const Facts& facts, const std::string& path);
 
 /// A finding whose severity, certainty and first note follow from when these loads are needed.
 Finding load_finding(Cause cause, const Framework& framework, const LoadGroup& loads, std::string summary);
-/// The commands that make the change in this shell.
-Fix path_change_fix(const Facts& facts, const PathChange& change);
+Fix install_libraries(const Framework& framework, const LoadGroup& loads);
+/// Says that the installed files are the right ones, unless the build may have to go.
+void advise_against_reinstalling(const Facts& facts, const Framework& framework, std::string note, Finding& finding);
 
 }  // namespace whygpu

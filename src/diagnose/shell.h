@@ -24,4 +24,12 @@ std::string prepend_to_variable(std::string_view name, const Strings& entries, S
 /// Sets a list to what `value` holds without `unwanted`, or unsets it if nothing is left.
 std::string remove_from_variable(std::string_view name, std::string_view value, const Strings& unwanted, Shell shell);
 
+// Advice never replaces or deletes what the user has.
+
+/// Renames a file to NAME.unused. An earlier file of that name is kept.
+std::string set_aside_command(const std::string& file, Shell shell);
+/// For sh. Makes and activates a venv in a folder that could not be looked at, and stops if that folder exists.
+/// `folder` is as the shell is to read it.
+std::string guarded_venv_command(const std::string& python, const std::string& folder);
+
 }  // namespace whygpu

@@ -5,8 +5,6 @@
 #include <set>
 
 #include "base/path.h"
-#include "diagnose/frameworks.h"
-#include "diagnose/shell.h"
 
 namespace whygpu {
 namespace {
@@ -49,8 +47,7 @@ bool leaves_framework_open(const Unread& unread, const Framework& framework, boo
 
 bool needs_unknown_processor(const Facts& facts, const Framework& framework) {
   const Host& host = facts.machine.host;
-  const auto* row = row_of(framework);
-  return row != nullptr && row->needs_avx && !host.cpu && !host.assumed && !host.image && !facts.log;
+  return framework.traits().needs_avx && !host.cpu && !host.assumed && !host.image && !facts.log;
 }
 
 /// "/opt/cuda could not be read: permission denied", for each kind of gap among them.
@@ -81,12 +78,11 @@ void doubt(const Gaps& gaps, Finding& finding) {
   }
 }
 
-Fix access_fix(const Facts& facts, const std::string& closed) {
-  const Shell shell = facts.machine.host.shell;
+Fix access_fix(const std::string& closed) {
   return {fmt::format("get the right to read {} from its owner or an administrator, then check again; this shows who "
                       "has it now",
                       closed),
-          {command_line(shell == Shell::sh ? Strings{"ls", "-ld", closed} : Strings{"icacls", closed}, shell)}};
+          {ShowOwner{closed}}};
 }
 
 /// The denial that keeps the process from this very file.
@@ -119,12 +115,12 @@ void advise_access(const Facts& facts, const Framework& framework, const Gaps& g
     finding.summary = fmt::format("{} does not get all of its libraries, and this user may not read {}",
                                   framework.label(), short_path(facts, (*own)->closed));
     finding.notes.clear();
-    finding.fixes = {access_fix(facts, (*own)->closed)};
+    finding.fixes = {access_fix((*own)->closed)};
   } else if (other != nullptr) {
     for (Fix& fix : finding.fixes) {
       fix.summary = "only if it is not in there, or you cannot get that right: " + fix.summary;
     }
-    finding.fixes.insert(finding.fixes.begin(), access_fix(facts, (*other)->closed));
+    finding.fixes.insert(finding.fixes.begin(), access_fix((*other)->closed));
   }
   finding.needs_access = own != nullptr || other != nullptr;
 }
@@ -167,7 +163,7 @@ Finding denied_loads(const Facts& facts, const Framework& framework, const LoadG
                                several ? "are" : "is", several ? "them" : "it"));
   const std::string& file = loads.front()->path;
   finding.show("seen", short_path(facts, file) + " " + loads.front()->detail);
-  finding.fixes = {access_fix(facts, denial_of_file(facts, file)->closed)};
+  finding.fixes = {access_fix(denial_of_file(facts, file)->closed)};
   finding.needs_access = true;
   return finding;
 }
@@ -185,7 +181,7 @@ void doubt_machine_findings(const Facts& facts, Findings& findings) {
   });
   for (Finding& finding : findings) {
     if (denial != nullptr && finding.cause == "driver-missing") {
-      finding.fixes = {access_fix(facts, denial->closed)};
+      finding.fixes = {access_fix(denial->closed)};
       finding.needs_access = true;
     }
     doubt(gaps, finding);
@@ -209,6 +205,10 @@ void doubt_library_findings(const Facts& facts, const Framework& framework, Find
 
 void doubt_framework_findings(const Facts& facts, const Framework& framework, Findings& findings) {
   for (Finding& finding : findings) {
+    // That file is found before any that could not be read.
+    if (finding.cause == "module-shadowed") {
+      continue;
+    }
     const bool looks_elsewhere = !framework.installed || framework.build.lacks_cuda();
     const bool is_about_fit = finding.cause == "gpu-arch-unsupported" || finding.cause == "driver-too-old";
     doubt(gaps_where(facts,

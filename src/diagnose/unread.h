@@ -1,7 +1,6 @@
 // What rests on each part of the inspection, and so is unknown, or less than certain, if that part met a gap.
 #pragma once
 
-#include "diagnose/diagnose.h"
 #include "diagnose/load_group.h"
 
 namespace whygpu {

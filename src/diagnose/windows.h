@@ -17,13 +17,7 @@ Finding off_windows_path(const Facts& facts, const Framework& framework, const L
 std::optional<Finding> stray_dlls(const Facts& facts, const Framework& framework);
 
 Fix move_aside_fix(const Facts& facts, const LoadGroup& loads);
-/// Whether this load's search leaves PATH out.
-bool ignores_path(const Facts& facts, const LoadAttempt& load);
-/// The lines of Python that make every kind of load search these folders.
-Strings dll_folder_code(const Strings& folders);
-
-/// For a release from after the framework's last GPU build for Windows.
-std::optional<Finding> no_windows_build(const Facts& facts, const Framework& framework);
-std::optional<Finding> python_of_32_bits(const Facts& facts);
+/// Whether the search of one of these leaves PATH out.
+bool ignores_path(const Facts& facts, const LoadGroup& loads);
 
 }  // namespace whygpu

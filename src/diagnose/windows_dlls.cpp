@@ -4,9 +4,6 @@
 
 #include "base/path.h"
 #include "cuda/library_names.h"
-#include "diagnose/install.h"
-#include "diagnose/no_overwrite.h"
-#include "diagnose/shell.h"
 #include "diagnose/windows.h"
 #include "facts/vc_runtime.h"
 
@@ -25,12 +22,6 @@ bool is_condas_file(const Facts& facts, const std::string& file) {
   return facts.python && facts.python->conda_build &&
          (path::same(path::parent(file), facts.python->base_prefix) ||
           path::is_inside(file, path::join(facts.python->base_prefix, "Library")));
-}
-
-Fix conda_forge_fix(const Facts& facts, std::string summary, const char* verb, std::string_view package) {
-  return {std::move(summary),
-          {command_line({"conda", verb, "-c", "conda-forge", "-p", facts.python->base_prefix, std::string(package)},
-                        facts.machine.host.shell)}};
 }
 
 Finding vc_runtime_fault(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
@@ -72,7 +63,8 @@ Finding vc_runtime_fault(const Facts& facts, const Framework& framework, const L
                                 system_has_better ? " in place of the system's" : "");
   finding.show("why", "that folder is searched before System32, so installing the runtime again is not enough");
   if (is_condas_file(facts, first.path)) {
-    finding.fixes = {conda_forge_fix(facts, "update this environment's copy", "install", "vc14_runtime>=14.40")};
+    finding.fixes = {
+        {"update this environment's copy", {InstallWithConda{{"vc14_runtime>=14.40"}, facts.python->base_prefix}}}};
   } else {
     finding.fixes = {move_aside_fix(facts, private_copies)};
     finding.fixes[0].summary.insert(0, system_has_better ? "" : install.summary + ", then ");
@@ -96,25 +88,26 @@ Finding zlib_fault(const Facts& facts, const Framework& framework, const LoadGro
       fmt::format("cuDNN needs it from {} on and does not include it; {} no longer needs it. Never "
                   "take a DLL from a download site",
                   zlib.first_cudnn, Version::of(zlib.cudnn_without).first(3).text()));
-  const Shell shell = facts.machine.host.shell;
+
   if (const LibraryCopy* copy = sound_copy_of(load); copy != nullptr && load.outcome != Outcome::damaged) {
     Fix& fix = finding.fixes.emplace_back(
         Fix{"copy the one that is on this machine next to cuDNN; that may take an administrator"});
     const std::string target = path::join(path::parent(load.requester), load.name);
     const auto is_target = [&target](const LibraryCopy& one) { return path::same(one.path, target); };
     if (path::same(load.path, target) || std::ranges::any_of(load.copies->value, is_target)) {
-      fix.commands.push_back(set_aside_command(target, shell));
+      fix.actions.emplace_back(SetAside{target});
     }
-    fix.commands.push_back(command_line({"copy", copy->path, path::parent(load.requester)}, shell));
+    fix.actions.emplace_back(Run{{"copy", copy->path, path::parent(load.requester)}});
   }
   if (facts.python && facts.python->kind == Python::Kind::conda) {
-    finding.fixes.push_back(conda_forge_fix(facts, "install it in this environment", "install", zlib.conda));
+    finding.fixes.push_back(
+        {"install it in this environment", {InstallWithConda{{std::string(zlib.conda)}, facts.python->base_prefix}}});
   } else if (facts.python && framework.build.cuda && !facts.python->site_packages.empty()) {
-    Fix& fix = finding.fixes.emplace_back(
-        Fix{"install a cuDNN that does without it",
-            install_commands(facts, {"--no-deps", fmt::format("nvidia-cudnn-cu{}=={}", framework.build.cuda->value[0],
-                                                              zlib.cudnn_without)})});
-    reach_folders(facts, loads, {path::join(facts.python->site_packages, "nvidia/cudnn/bin")}, fix);
+    const std::string cudnn = fmt::format("nvidia-cudnn-cu{}=={}", framework.build.cuda->value[0], zlib.cudnn_without);
+    finding.fixes.push_back(
+        {"install a cuDNN that does without it",
+         {InstallPackages{.requirements = {cudnn}, .alone = true},
+          SearchFolders{{path::join(facts.python->site_packages, "nvidia/cudnn/bin")}, ignores_path(facts, loads)}}});
   }
   finding.fixes.push_back(
       {fmt::format("install cuDNN {} or a later 8.9 from https://developer.nvidia.com/cudnn-archive",
@@ -132,7 +125,7 @@ Finding older_dll_fault(const Facts& facts, const Framework& framework, const Lo
   finding.show("found", short_path(facts, load.path) + " " + load.detail);
   finding.notes.emplace_back("Windows reports this as error 127, \"The specified procedure could not be found\"");
   if (own) {
-    finding.fixes.push_back(reinstall_fix(facts, framework));
+    finding.fixes.push_back(fix_by(ReinstallBuild{framework.name}));
   } else {
     finding.fixes.push_back({"update the package or program that owns " + load.path});
   }
@@ -140,7 +133,7 @@ Finding older_dll_fault(const Facts& facts, const Framework& framework, const Lo
 }
 
 /// A DLL that was renamed to another version still asks for the neighbours of its true one.
-Finding renamed_dll_fault(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
+Finding renamed_dll_fault(const Facts& /*facts*/, const Framework& framework, const LoadGroup& loads) {
   LoadGroup renamed;
   Finding finding = load_finding("library-wrong-version", framework, loads, "");
   for (const LoadAttempt& load : framework.loads) {
@@ -152,7 +145,7 @@ Finding renamed_dll_fault(const Facts& facts, const Framework& framework, const 
   finding.summary = "another version has been renamed to " + list_in_words(names_of(renamed), 2);
   finding.show("so", fmt::format("it needs {}, which is not found", list_in_words(names_of(loads), 2)));
   finding.notes.emplace_back("renaming does not change a version: remove the renamed file, and install the right one");
-  finding.fixes = library_fixes(facts, framework, renamed);
+  finding.fixes = {install_libraries(framework, renamed)};
   return finding;
 }
 
@@ -161,7 +154,7 @@ Finding renamed_dll_fault(const Facts& facts, const Framework& framework, const 
 Fix move_aside_fix(const Facts& facts, const LoadGroup& loads) {
   Fix fix{loads.size() > 1 ? "move those copies aside" : "move that copy aside"};
   for (const LoadAttempt* load : loads) {
-    fix.commands.push_back(set_aside_command(load->path, facts.machine.host.shell));
+    fix.actions.emplace_back(SetAside{load->path});
   }
   if (std::ranges::any_of(loads, [&facts](const LoadAttempt* load) { return is_in_system32(facts, load->path); })) {
     fix.summary += ", in a terminal that runs as administrator";

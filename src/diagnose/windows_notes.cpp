@@ -6,7 +6,6 @@
 
 #include "base/path.h"
 #include "cuda/library_names.h"
-#include "diagnose/install.h"
 #include "diagnose/windows.h"
 
 namespace whygpu {
@@ -65,7 +64,7 @@ void replace_borrowed_dlls_too(const Facts& facts, const Framework& framework, c
     finding.show("also", fmt::format("{} {} from CUDA {}, which has the same file name; the fix brings {} too",
                                      list_in_words(names_of(borrowed)), borrowed.size() > 1 ? "load" : "loads",
                                      lender.text(), borrowed.size() > 1 ? "the right ones" : "the right one"));
-    finding.fixes = library_fixes(facts, framework, wanted);
+    finding.fixes = {install_libraries(framework, wanted)};
   }
 }
 
@@ -81,9 +80,10 @@ void advise_on_what_to_install(const Facts& facts, const Framework& framework, F
                     "run, not one that is installed or needed",
                     ceiling->value.text()));
   }
-  if (framework.name == "tensorflow" && framework.build.release().first(2) == Version{2, 10}) {
-    finding.notes.emplace_back(
-        "stay on TensorFlow 2.10, with NumPy below 2: later releases do not use a GPU on Windows");
+  if (const auto last = framework.traits().last_on_windows;
+      !last.empty() && framework.build.release().first(2) == Version::of(last)) {
+    finding.notes.push_back(fmt::format("stay on {} {}, with NumPy below 2: later releases do not use a GPU on Windows",
+                                        framework.title, last));
   }
 }
 

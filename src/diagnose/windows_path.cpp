@@ -4,8 +4,6 @@
 
 #include "base/path.h"
 #include "cuda/library_names.h"
-#include "diagnose/install.h"
-#include "diagnose/shell.h"
 #include "diagnose/windows.h"
 
 namespace whygpu {
@@ -31,10 +29,10 @@ PathFault why_path_is_ignored(const Facts& facts, const Framework& framework) {
     return {PathFault::Kind::store, "Python from the Microsoft Store does not look there",
             "Windows never searches PATH for the DLLs of a Store app, so changing PATH does not help"};
   }
-  if (framework.name == "cupy" && framework.build.release() < Version{14}) {
-    return {PathFault::Kind::restricted, "CuPy does not look there",
-            "CuPy looks in CUDA_PATH, which is " + facts.process.variable("CUDA_PATH").value_or("not set") +
-                "; since Python 3.8, PATH is not searched"};
+  if (framework.traits().links_toolkit && !framework.finds_wheels()) {
+    return {PathFault::Kind::restricted, framework.title + " does not look there",
+            framework.title + " looks in CUDA_PATH, which is " +
+                facts.process.variable("CUDA_PATH").value_or("not set") + "; since Python 3.8, PATH is not searched"};
   }
   return {PathFault::Kind::restricted, framework.title + " does not look there",
           "since Python 3.8, PATH is not searched for the DLLs that a module links"};
@@ -117,24 +115,16 @@ void say_that_other_toolkits_can_stay(const Facts& facts, const Strings& folders
   }
 }
 
-Fix edit_saved_path_fix(const Facts& facts, const std::string& change) {
-  // cmd must not quote it, and PowerShell must.
-  const std::string window = "sysdm.cpl,EditEnvironmentVariables";
-  return {fmt::format("for good: {} in the window that this opens, then open a new terminal", change),
-          {"rundll32 " + (facts.machine.host.shell == Shell::powershell ? quote(window, Shell::powershell) : window)}};
-}
-
 std::vector<Fix> fixes_without_path(const Facts& facts, const Framework& framework, const Strings& folders) {
   std::vector<Fix> fixes;
   const std::string bin = lower(path::name(folders[0])) == "x64" ? path::parent(folders[0]) : folders[0];
-  if (framework.name == "cupy" && folders.size() == 1 && lower(path::name(bin)) == "bin" &&
+  if (framework.traits().links_toolkit && folders.size() == 1 && lower(path::name(bin)) == "bin" &&
       toolkit_in(facts, folders)) {
-    fixes.push_back({"name that toolkit in CUDA_PATH, where CuPy looks, for this terminal",
-                     {set_variable("CUDA_PATH", path::parent(bin), facts.machine.host.shell)}});
+    fixes.push_back({fmt::format("name that toolkit in CUDA_PATH, where {} looks, for this terminal", framework.title),
+                     {SetVariable{"CUDA_PATH", path::parent(bin)}}});
   }
   if (facts.python && !(facts.python->version && facts.python->version->value < Version{3, 8})) {
-    fixes.push_back(
-        {.summary = "start your program with these lines, before any other import", .lines = dll_folder_code(folders)});
+    fixes.push_back({"start your program with these lines, before any other import", {SearchFolders{folders, true}}});
   }
   if (facts.python && facts.python->store_app) {
     fixes.push_back(
@@ -149,37 +139,30 @@ std::vector<Fix> fixes_through_path(const Facts& facts, const PathChange& change
   const auto all_are = [&faults](PathFault::Kind kind) {
     return std::ranges::all_of(faults, [kind](const PathFault& fault) { return fault.kind == kind; });
   };
-  const Fix for_now = path_change_fix(facts, change);
+  const Fix for_now = fix_by(ChangeSearchPath{change});
   if (all_are(PathFault::Kind::stale)) {
     return {{"close every window of the terminal or IDE, and open it again"}, for_now};
   }
   if (all_are(PathFault::Kind::inactive)) {
     return {{"activate it, and start your program or IDE from that terminal",
-             {command_line({"conda", "activate", facts.python->prefix}, facts.machine.host.shell)}},
+             {Run{{"conda", "activate", facts.python->prefix}}}},
             for_now};
   }
   const char* folders = change.add.size() > 1 ? "add those folders to Path" : "add that folder to Path";
   return {for_now,
-          edit_saved_path_fix(facts, all_are(PathFault::Kind::flawed) ? "correct that entry of Path" : folders)};
+          {fmt::format("for good: {} in the window that this opens, then open a new terminal",
+                       all_are(PathFault::Kind::flawed) ? "correct that entry of Path" : folders),
+           {EditSavedPath{}}}};
 }
 
 }  // namespace
 
-bool ignores_path(const Facts& facts, const LoadAttempt& load) {
+bool ignores_path(const Facts& facts, const LoadGroup& loads) {
   const auto is_of_standard_order = [](const SearchPlace& place) { return place.rule == SearchRule::working_folder; };
-  return (facts.python && facts.python->store_app) ||
-         (os_of(facts) == Os::windows && load.outcome == Outcome::not_found && !load.searched.empty() &&
-          std::ranges::none_of(load.searched, is_of_standard_order));
-}
-
-Strings dll_folder_code(const Strings& folders) {
-  Strings code{"import os", "for folder in ["};
-  for (const std::string& folder : folders) {
-    code.push_back(fmt::format("    {},", python_path_literal(folder)));
-  }
-  append(code,
-         {"]:", "    os.add_dll_directory(folder)", R"(    os.environ["PATH"] = folder + ";" + os.environ["PATH"])"});
-  return code;
+  return (facts.python && facts.python->store_app) || std::ranges::any_of(loads, [&](const LoadAttempt* load) {
+           return facts.on_windows() && load->outcome == Outcome::not_found && !load->searched.empty() &&
+                  std::ranges::none_of(load->searched, is_of_standard_order);
+         });
 }
 
 Finding off_windows_path(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
@@ -208,9 +191,10 @@ Finding off_windows_path(const Facts& facts, const Framework& framework, const L
   for (const std::string& why : reasons) {
     finding.show("why", why);
   }
-  finding.notes.push_back(toolkit
-                              ? fmt::format("CUDA {} suits {}: do not reinstall it", toolkit->text(), framework.label())
-                              : "the installed version is the right one: do not reinstall it");
+  advise_against_reinstalling(facts, framework,
+                              toolkit ? fmt::format("CUDA {} suits {}", toolkit->text(), framework.label())
+                                      : "the installed version is the right one",
+                              finding);
   if (toolkit) {
     say_that_other_toolkits_can_stay(facts, change.add, finding);
   }

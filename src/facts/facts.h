@@ -10,6 +10,8 @@
 #include "facts/log.h"
 #include "facts/machine.h"
 #include "facts/python.h"
+#include "facts/remarks.h"
+#include "facts/symptoms.h"
 #include "facts/unread.h"
 
 namespace whygpu {
@@ -38,8 +40,19 @@ struct Facts {
   std::vector<Unread> unread;
   /// Set where the facts come from a text, and not from a machine.
   std::optional<Log> log;
+  Symptoms symptoms;
+  Remarks remarks;
   /// Known only of a program that asks about itself, and only for the variables whose timing matters.
   std::vector<ChangedVariable> changed_variables;
+
+  /// Linux where it is not known.
+  Os os() const { return machine.host.os ? machine.host.os->value : Os::linux; }
+  bool on_windows() const { return os() == Os::windows; }
+  std::string search_variable() const { return on_windows() ? "PATH" : "LD_LIBRARY_PATH"; }
+  bool in_conda() const { return python && python->kind == Python::Kind::conda; }
+  const Framework* framework(std::string_view name) const {
+    return first_where(frameworks, [name](const Framework& one) { return one.name == name; });
+  }
 };
 
 }  // namespace whygpu

@@ -7,6 +7,7 @@
 
 #include "base/gpu_code.h"
 #include "base/version.h"
+#include "data/frameworks.h"
 #include "facts/fact.h"
 #include "facts/load.h"
 #include "facts/python.h"
@@ -24,10 +25,14 @@ struct Build {
   /// The oldest cuDNN that it accepts; one field where only the major is known.
   Fact<Version> cudnn;
   Fact<GpuCode> gpu_code;
+  /// The oldest and newest release that a text's messages allow. Empty for no limit.
+  Version first_release;
+  Version last_release;
 
   bool uses_cuda() const { return is(kind, Kind::cuda); }
   bool lacks_cuda() const { return kind && !uses_cuda(); }
   Version release() const { return version ? Version::of(version->value) : Version(); }
+  Version earliest_release() const { return std::max(release(), first_release); }
 };
 
 /// A GPU build in a Python other than the one that is judged.
@@ -50,6 +55,13 @@ struct LocalModule {
   std::string path;
   Kind kind = Kind::file;
 };
+
+/// The framework's row of data/frameworks.toml. A program has none of the traits.
+inline const data::FrameworksRow& traits_of(std::string_view framework) {
+  static constexpr data::FrameworksRow kNone{};
+  const auto* row = first_where(data::kFrameworks, [framework](const auto& one) { return one.name == framework; });
+  return row != nullptr ? *row : kNone;
+}
 
 /// A framework, or the native program that stands in its place.
 struct Framework {
@@ -87,8 +99,19 @@ struct Framework {
   Fact<std::string> libdevice;
 
   bool is_program() const { return name == "program"; }
+  const data::FrameworksRow& traits() const { return traits_of(name); }
+  bool is_plugin(const Package& package) const {
+    return !traits().plugins.empty() && package.name.starts_with(traits().plugins);
+  }
+  bool finds_wheels() const {
+    return !traits().finds_wheels_from.empty() && build.release() >= Version::of(traits().finds_wheels_from);
+  }
   /// "PyTorch 2.4.1"
   std::string label() const { return build.version ? title + " " + build.version->value : title; }
 };
+
+inline bool is_own_file(const data::FrameworksRow& traits, const std::string& file) {
+  return std::ranges::any_of(traits.own_files, [&file](std::string_view part) { return contains(file, part); });
+}
 
 }  // namespace whygpu

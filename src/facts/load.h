@@ -7,6 +7,7 @@
 #include "base/trace.h"
 #include "base/version.h"
 #include "facts/fact.h"
+#include "facts/quote.h"
 
 namespace whygpu {
 
@@ -41,6 +42,9 @@ struct LibraryCopy {
 
 /// What became of one library that a framework or program needs.
 struct LoadAttempt {
+  /// Why a file that is there and whole did not load.
+  enum class Obstacle { none, denied, no_memory, static_tls };
+
   std::string name;
   std::string requester;  ///< The file that links or opens it.
   Stage stage = Stage::gpu;
@@ -50,7 +54,9 @@ struct LoadAttempt {
 
   Outcome outcome = Outcome::loaded;
   Basis basis = Basis::predicted;
-  std::string source;  ///< The line of a log that tells of it.
+  Quote line;  ///< In a log, the one that tells most of it.
+  Obstacle obstacle = Obstacle::none;
+  int windows_error = 0;
   std::string detail;  ///< The failure in plain words, to follow the file's name.
   Strings missing;     ///< The symbol versions that it lacks, or the symbols that it cannot bind.
   /// Loading it kills the process without a message.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/path.h"
 #include "base/platform.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -47,6 +48,10 @@ struct Host {
   Fact<Distribution> distribution;
   Fact<Wsl> wsl;
   Fact<Container> container;
+  /// Only a text tells these.
+  bool container_given_gpu = false;
+  bool building_image = false;
+  bool jetson = false;
   Fact<Cluster> cluster;
   std::vector<EnvironmentModule> modules;
   /// The files of an image or a mounted disk, which say nothing of hardware, kernel or driver.
@@ -56,6 +61,11 @@ struct Host {
 
   bool in_container() const { return container && container->value != Container::none; }
   bool in_job() const { return cluster && !cluster->value.job.empty(); }
+  /// The loaded module that put this folder on a search path.
+  std::optional<std::string> module_that_added(const std::string& folder) const {
+    const auto* module = first_where(modules, [&](const auto& one) { return has(one.folders, path::normal(folder)); });
+    return module == nullptr ? std::nullopt : std::optional(module->name);
+  }
 };
 
 struct Gpu {

@@ -8,7 +8,7 @@
 
 namespace whygpu {
 
-/// A part of the inspection. diagnose/unread.cpp says what rests on each.
+/// A part of the inspection. rules/unread.cpp says what rests on each.
 enum class Part {
   python,   ///< Which Python it is, its sys.path and its packages.
   start,    ///< What the process loads before any import.

@@ -16,10 +16,10 @@ bool is_package_of(const FrameworkRow& row, const std::string& package) {
 
 /// One text often has several frameworks, as where one imports another. A fault counts for more than a traceback,
 /// and that for more than noise or a mention. Among equals, the one that is named first wins.
-std::string subject_of(const Log& log) {
+std::string subject_of(const Scan& scan) {
   std::string subject;
   int best = 0;
-  for (const Sighting& one : log.sightings) {
+  for (const Sighting& one : scan) {
     std::string name(one.framework);
     int weight = one.role == Sighting::Role::fault ? 6 : one.role == Sighting::Role::context ? 4 : 2;
     if (means(one, {"mention", "says-release"})) {
@@ -28,7 +28,8 @@ std::string subject_of(const Log& log) {
     } else if (means(one, {"program"})) {
       name = "program";
       weight = 3;
-    } else if (means(one, {"runtime-missing"}) || (name == "tensorflow" && contains(one["library"], "nvinfer"))) {
+    } else if (means(one, {"runtime-missing"}) ||
+               (traits_of(name).warns_and_goes_on && contains(one["library"], "nvinfer"))) {
       weight = 2;
     } else if (means(one, {"source-line", "release-range", "gpu-listed"})) {
       weight = means(one, {"gpu-listed"}) ? 3 : 2;
@@ -42,36 +43,40 @@ std::string subject_of(const Log& log) {
 }
 
 /// Of this framework's own lines, the first with that meaning.
-const Sighting* own(const Log& log, const Framework& framework, Meanings meanings) {
-  return first_where(log.sightings,
+const Sighting* own(const Scan& scan, const Framework& framework, Meanings meanings) {
+  return first_where(scan,
                      [&](const Sighting& one) { return one.framework == framework.name && means(one, meanings); });
 }
 
-void narrow_releases(Log& log, std::string_view first, std::string_view last) {
-  const Version low = std::max(log.first_release, Version::of(first));
+void narrow_releases(Build& build, std::string_view first, std::string_view last) {
+  const Version low = std::max(build.first_release, Version::of(first));
   Version high = Version::of(last);
-  high = high.empty() || (!log.last_release.empty() && log.last_release < high) ? log.last_release : high;
+  high = high.empty() || (!build.last_release.empty() && build.last_release < high) ? build.last_release : high;
   // A hint that contradicts the earlier ones is of another run, or of a nightly build.
   if (high.empty() || low <= high) {
-    log.first_release = low;
-    log.last_release = high;
+    build.first_release = low;
+    build.last_release = high;
   }
 }
 
-void infer_tensorflow_release(Log& log) {
-  for (const Sighting* one : every(log, {"release-range", "source-line"})) {
+void infer_release(const Scan& scan, Framework& framework) {
+  for (const Sighting* one : every(scan, {"release-range", "source-line"})) {
+    if (one->framework != framework.name) {
+      continue;
+    }
     const std::string place = (*one)["file"] + ":" + (*one)["code"];
     if (const Strings range = split((*one)["value"], "-"); range.size() == 2) {
-      narrow_releases(log, range[0], range[1]);
+      narrow_releases(framework.build, range[0], range[1]);
     } else if (const auto* row =
                    first_where(data::kTensorflowLines, [&](const auto& line) { return line.place == place; })) {
-      narrow_releases(log, row->first, row->last);
+      narrow_releases(framework.build, row->first, row->last);
     }
   }
 }
 
-bool may_be_release(const Log& log, const Version& version) {
-  return version.first(2) >= log.first_release && (log.last_release.empty() || version.first(2) <= log.last_release);
+bool may_be_release(const Build& build, const Version& version) {
+  return version.first(2) >= build.first_release &&
+         (build.last_release.empty() || version.first(2) <= build.last_release);
 }
 
 /// "+cu118" and conda's "py3.9_cuda11.7_" tell the build.
@@ -90,12 +95,12 @@ void read_build_tag(const Sighting& sighting, Build& build) {
   }
 }
 
-void read_stated_release(const Log& log, const FrameworkRow& row, Build& build) {
-  for (const Sighting* one : every(log, {"says-release", "package"})) {
+void read_stated_release(const Scan& scan, const FrameworkRow& row, Build& build) {
+  for (const Sighting* one : every(scan, {"says-release", "package"})) {
     const std::string package = replace_all((*one)["package"], "_", "-");
     const std::string text = trim((*one)["version"], "tf");
     const Version version = Version::of(text);
-    if (!((*one)["value"] == row.name || is_package_of(row, package)) || !may_be_release(log, version) ||
+    if (!((*one)["value"] == row.name || is_package_of(row, package)) || !may_be_release(build, version) ||
         // NVIDIA's images are numbered by year and month.
         version[0] > Version::of(row.numpy_2_from)[0] + 3) {
       continue;
@@ -104,7 +109,7 @@ void read_stated_release(const Log& log, const FrameworkRow& row, Build& build) 
     if (!build.kind && version.first(2) == build.release().first(2)) {
       read_build_tag(*one, build);
     }
-    if (has(row.cpu_packages, package) && row.name == "tensorflow" && !build.kind) {
+    if (has(row.cpu_packages, package) && package != row.name && !build.kind) {
       build.kind = one->tells(Build::Kind::cpu);
     }
     if (package.starts_with("cupy-cuda") && !build.cuda) {
@@ -125,23 +130,23 @@ GpuCode targets_in(const std::string& list) {
 }
 
 /// What the framework itself printed outranks what the writer says.
-void read_printed_build(const Log& log, Framework& framework) {
+void read_printed_build(const Scan& scan, Framework& framework) {
   Build& build = framework.build;
-  if (const Sighting* cpu = own(log, framework, {"build-cpu", "provider-absent", "build-other-gpu"})) {
-    build.kind = cpu->tells(shows(log, {"build-other-gpu"}) ? Build::Kind::other_gpu : Build::Kind::cpu);
+  if (const Sighting* cpu = own(scan, framework, {"build-cpu", "provider-absent", "build-other-gpu"})) {
+    build.kind = cpu->tells(shows(scan, {"build-other-gpu"}) ? Build::Kind::other_gpu : Build::Kind::cpu);
     // collect_env also prints this where the import fails, and a list of providers is no message.
     if (contains(lower(cpu->quote.text), "could not collect") || means(*cpu, {"provider-absent"})) {
       build.kind->basis = Basis::inferred;
     }
     return;
   }
-  if (const Sighting* cuda = own(log, framework,
+  if (const Sighting* cuda = own(scan, framework,
                                  {"build-cuda", "load-failed", "loaded", "libraries-skipped", "gpu-used",
                                   "runtime-missing", "no-driver-library", "driver-too-old", "cuda-error",
                                   "gpu-not-in-build", "plugin-ran", "provider-failed", "gpu-listed"})) {
     build.kind = cuda->tells(Build::Kind::cuda);
   }
-  for (const Sighting* one : every(log, {"build-cuda", "plugin-ran", "provider-failed"})) {
+  for (const Sighting* one : every(scan, {"build-cuda", "plugin-ran", "provider-failed"})) {
     if (one->framework == framework.name && !(*one)["version"].empty()) {
       build.cuda = one->tells(Version::of((*one)["version"]));
       build.cudnn = (*one)["other"].empty() ? build.cudnn : one->tells(Version::of((*one)["other"]));
@@ -149,13 +154,13 @@ void read_printed_build(const Log& log, Framework& framework) {
     }
   }
   // The list is only printed for a GPU that it does not cover, unless the writer asked for it.
-  if (const Sighting* targets = own(log, framework, {"build-targets"})) {
+  if (const Sighting* targets = own(scan, framework, {"build-targets"})) {
     build.gpu_code = targets->tells(targets_in((*targets)["targets"]));
   }
 }
 
 /// The CUDA that the build is for, from its release or else from the names that it asks for.
-void infer_cuda(Log& log, Os os, Framework& framework) {
+void infer_cuda(Os os, Framework& framework) {
   Build& build = framework.build;
   Strings names;
   for (const LoadAttempt& load : framework.loads) {
@@ -166,26 +171,28 @@ void infer_cuda(Log& log, Os os, Framework& framework) {
     const auto build_of = release.empty() ? std::nullopt : tested_build(framework.name, release, os);
     return build_of && (!asked || asked->includes(build_of->cuda)) ? build_of : std::nullopt;
   };
-  const auto oldest = tested(build.version ? build.release() : log.first_release);
-  const auto newest = tested(build.version ? build.release() : log.last_release);
-  // PyTorch has several builds of each release.
-  const bool one_build = framework.name != "pytorch" && framework.name != "cupy";
-  if (one_build && oldest && newest && oldest->cuda[0] == newest->cuda[0] &&
+  const auto oldest = tested(build.version ? build.release() : build.first_release);
+  const auto newest = tested(build.version ? build.release() : build.last_release);
+  const auto& traits = framework.traits();
+  if (!traits.several_builds && oldest && newest && oldest->cuda[0] == newest->cuda[0] &&
       (asked || oldest->cuda[0] > 10 || oldest->cuda == newest->cuda)) {
     build.cuda = build.cuda ? build.cuda : Known<Version>{oldest->cuda, Basis::inferred, "its release"};
     build.cudnn = build.cudnn || oldest->cudnn.empty() ? build.cudnn
                                                        : Known<Version>{oldest->cudnn, Basis::inferred, "its release"};
-  } else if (asked && !build.cuda && framework.name != "pytorch") {
-    const bool usual = framework.name == "tensorflow" && asked->includes({11, 2});
-    const Version cuda = usual ? Version{11, 2} : asked->first == asked->last ? asked->first : asked->first.first(1);
+  } else if (asked && !build.cuda && !traits.bundles_libraries) {
+    const Version usual = Version::of(traits.usual_cuda);
+    const Version cuda = !usual.empty() && asked->includes(usual) ? usual
+                         : asked->first == asked->last            ? asked->first
+                                                                  : asked->first.first(1);
     build.cuda = {cuda, Basis::inferred, "the libraries that it asks for"};
   }
 }
 
 void list_packages(const Facts& facts, const FrameworkRow& row, Framework& framework) {
   for (const Package& package : facts.python ? facts.python->packages : std::vector<Package>()) {
-    if (package.name != "pytorch" &&
-        (is_package_of(row, package.name) || (row.name == "jax" && package.name.starts_with("jax-cuda")))) {
+    // conda's name for a framework may not be pip's.
+    const bool condas_name = package.name == row.name && !has(row.packages, row.name);
+    if ((is_package_of(row, package.name) && !condas_name) || framework.is_plugin(package)) {
       framework.packages.push_back(package);
     }
   }
@@ -193,30 +200,30 @@ void list_packages(const Facts& facts, const FrameworkRow& row, Framework& frame
 
 }  // namespace
 
-void extract_framework(Log& log, Facts& facts) {
-  const std::string subject = subject_of(log);
+void extract_framework(const Scan& scan, Facts& facts) {
+  const std::string subject = subject_of(scan);
   const auto* row = first_where(data::kFrameworks, [&subject](const auto& one) { return one.name == subject; });
   Framework framework{.name = row != nullptr ? subject : "program", .title = "the program"};
-  framework.loads = extract_loads(log, framework.name);
-  if (subject == "tensorflow") {
-    infer_tensorflow_release(log);
-  }
+  framework.loads = extract_loads(scan, framework);
+  infer_release(scan, framework);
   if (row != nullptr) {
     framework.title = row->title;
-    read_stated_release(log, *row, framework.build);
+    read_stated_release(scan, *row, framework.build);
     list_packages(facts, *row, framework);
-  } else if (const Sighting* program = first_of(log, {"program"})) {
+  } else if (const Sighting* program = first_of(scan, {"program"})) {
     framework.title = (*program)["value"];
   }
-  if (!framework.build.version && !log.first_release.empty() && log.first_release == log.last_release) {
-    framework.build.version = {log.first_release.text(), Basis::inferred, "the source lines in its messages"};
+  if (Build& build = framework.build;
+      !build.version && !build.first_release.empty() && build.first_release == build.last_release) {
+    build.version = {build.first_release.text(), Basis::inferred, "the source lines in its messages"};
   }
-  read_printed_build(log, framework);
+  read_printed_build(scan, framework);
   if (!framework.build.lacks_cuda()) {
-    infer_cuda(log, facts.process.windows ? Os::windows : Os::linux, framework);
+    infer_cuda(facts.process.windows ? Os::windows : Os::linux, framework);
   }
-  if (const Sighting* setting = own(log, framework, {"turned-off"})) {
-    framework.turned_off_by = {"JAX_PLATFORMS=cpu", Basis::stated, setting->quote.place()};
+  if (const Sighting* setting = own(scan, framework, {"turned-off"})) {
+    framework.turned_off_by = {std::string(framework.traits().off_variable) + "=cpu", Basis::stated,
+                               setting->quote.place()};
   }
   facts.frameworks = {framework};
 }

@@ -21,9 +21,9 @@ Outcome outcome_in(const Sighting& sighting) {
   return value == "version-missing" ? Outcome::version_missing : Outcome::not_found;
 }
 
-Stage stage_of(const std::string& name, std::string_view framework) {
+Stage stage_of(const std::string& name, const Framework& framework) {
   const auto library = parse_library_name(name);
-  const bool opens_them_itself = framework == "tensorflow" || framework == "onnxruntime" || framework == "jax";
+  const bool opens_them_itself = framework.traits().opens_libraries;
   if (!library) {
     return name == "zlibwapi.dll" ? Stage::first_use : Stage::import;
   }
@@ -44,6 +44,30 @@ int weight_of(Outcome outcome) {
   return outcome == Outcome::not_found ? 1 : 2;
 }
 
+void read_telling_line(const Scan& scan, LoadAttempt& load) {
+  using Obstacle = LoadAttempt::Obstacle;
+  const Sighting* best = nullptr;
+  for (const Sighting* one : every(scan, {"load-failed", "symbol-missing"})) {
+    const bool says_more =
+        best == nullptr || !((*one)["code"] + (*one)["symbol"]).empty() || (*one)["value"] == "denied";
+    best = library_in(*one) == load.name && says_more ? one : best;
+  }
+  if (best == nullptr) {
+    return;
+  }
+  const Sighting& line = *best;
+  load.line = line.quote;
+  load.windows_error = static_cast<int>(to_integer(line["code"]).value_or(0));
+  if (line["value"] == "denied") {
+    load.obstacle = Obstacle::denied;
+  } else if (line["value"] == "unmapped") {
+    load.obstacle = contains(line.quote.text, "TLS") ? Obstacle::static_tls : Obstacle::no_memory;
+  } else if (line["value"] == "version-missing") {
+    std::string& version = load.missing.emplace_back(line["symbol"]);
+    std::ranges::transform(version, version.begin(), [](unsigned char letter) { return std::toupper(letter); });
+  }
+}
+
 }  // namespace
 
 std::string library_in(const Sighting& sighting, std::string_view capture) {
@@ -56,17 +80,17 @@ std::string library_in(const Sighting& sighting, std::string_view capture) {
   return library ? replace_all(name, lower(library->component->name), library->component->name) : name;
 }
 
-std::vector<LoadAttempt> extract_loads(const Log& log, std::string_view framework) {
+std::vector<LoadAttempt> extract_loads(const Scan& scan, const Framework& framework) {
   std::vector<LoadAttempt> loads;
   const auto named = [&loads](const std::string& name) {
     return first_where(loads, [&name](const LoadAttempt& load) { return load.name == name; });
   };
-  for (const Sighting* one : every(log, {"load-failed", "loaded", "symbol-missing"})) {
+  for (const Sighting* one : every(scan, {"load-failed", "loaded", "symbol-missing"})) {
     const std::string name = library_in(*one);
     const std::string folder = (*one)["path"];
     LoadAttempt load{.name = name, .stage = stage_of(name, framework), .outcome = outcome_in(*one)};
     load.basis = Basis::seen;
-    load.source = one->quote.place();
+
     load.path = folder.empty() ? "" : folder.substr(folder.rfind(' ') + 1) + name;
     LoadAttempt* known = named(name);
     if (known == nullptr && !name.empty()) {
@@ -75,12 +99,15 @@ std::vector<LoadAttempt> extract_loads(const Log& log, std::string_view framewor
       *known = load;
     }
   }
-  for (const Sighting* one : every(log, {"load-blocked"})) {
+  for (LoadAttempt& load : loads) {
+    read_telling_line(scan, load);
+  }
+  for (const Sighting* one : every(scan, {"load-blocked"})) {
     LoadAttempt* asked = named(library_in(*one));
     LoadAttempt* needed = named(library_in(*one, "needed"));
     if (asked != nullptr && needed != nullptr && asked != needed) {
       asked->outcome = Outcome::blocked;
-      const bool asked_for_itself = first_where(log.sightings, [needed](const Sighting& other) {
+      const bool asked_for_itself = first_where(scan, [needed](const Sighting& other) {
         return means(other, {"load-blocked"}) && library_in(other) == needed->name;
       });
       needed->direct = asked_for_itself;

@@ -189,7 +189,7 @@ bool Scanner::starts_word(std::size_t at) {
 
 Scanner::Entry Scanner::describe(const Signature& signature, Match match) {
   const std::string_view text = squeezer_.text();
-  Sighting sighting{signature.meaning, signature.role, signature.framework, signature.note};
+  Sighting sighting{signature.meaning, signature.role, signature.framework, signature.note, signature.message};
   sighting.first = sighting.last = position_of(match.opening);
   sighting.values["value"] = signature.value;
   std::size_t end = match.end;
@@ -218,6 +218,8 @@ Scanner::Entry Scanner::describe(const Signature& signature, Match match) {
     keep(signature.before, match.begin, match.opening);
   }
   sighting.quote = quote(squeezer_.origin(match.begin), squeezer_.origin(end - 1) + 1);
+  sighting.quote.basis = signature.role == Sighting::Role::remark ? Basis::stated : Basis::seen;
+  sighting.quote.position = sighting.first;
   return {std::string(text.substr(match.begin, match.end - match.begin)), end - match.opening, std::move(sighting)};
 }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "facts/log.h"
+#include "logs/sightings.h"
 #include "logs/signatures.h"
 #include "logs/squeeze.h"
 

@@ -1,15 +1,52 @@
-// Looking up what a text holds, by the meanings of data/signatures.toml.
+// What a text holds, by the meanings of data/signatures.toml. A sighting leaves this folder only as a fact or a quote.
 #pragma once
 
 #include <initializer_list>
+#include <map>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "base/text.h"
 #include "data/signatures.h"
-#include "facts/log.h"
+#include "facts/quote.h"
 
 namespace whygpu {
+
+/// A signature of data/signatures_*.toml that the text holds. Repeats are counted, not listed.
+struct Sighting {
+  enum class Role {
+    fault,    ///< A program says that something failed.
+    context,  ///< A program tells of the machine or the run.
+    remark,   ///< A person's words.
+    noise,    ///< It looks alarming and needs no action.
+  };
+
+  std::string_view meaning;  ///< A row of `meanings` in data/signatures.toml.
+  Role role = Role::context;
+  std::string_view framework;          ///< The one that prints it, if only one does.
+  std::string_view note;               ///< What it means, for a beginner.
+  std::optional<std::size_t> message;  ///< Its row of data/messages.toml.
+  /// What the signature captured, and under "value" what it stands for.
+  std::map<std::string, std::string, std::less<>> values;
+  Quote quote;
+  /// Where it first and last occurs. Blanks do not count, so the distances are the same in a reflowed copy.
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  std::uint64_t times = 1;
+
+  std::string operator[](std::string_view name) const {
+    const auto found = values.find(name);
+    return found == values.end() ? "" : found->second;
+  }
+  template <class T>
+  Known<T> tells(T value) const {
+    return {std::move(value), quote.basis, quote.place()};
+  }
+};
+
+/// In the order of the text.
+using Scan = std::vector<Sighting>;
 
 /// A name that is not in the table does not compile.
 class Meaning {
@@ -33,9 +70,9 @@ using Sightings = std::vector<const Sighting*>;
 
 inline bool means(const Sighting& sighting, Meanings meanings) { return has(meanings, sighting); }
 
-inline Sightings every(const Log& log, Meanings meanings) {
+inline Sightings every(const Scan& scan, Meanings meanings) {
   Sightings found;
-  for (const Sighting& sighting : log.sightings) {
+  for (const Sighting& sighting : scan) {
     if (means(sighting, meanings)) {
       found.push_back(&sighting);
     }
@@ -44,8 +81,8 @@ inline Sightings every(const Log& log, Meanings meanings) {
 }
 
 /// Null if there is none.
-inline const Sighting* first_of(const Log& log, Meanings meanings) {
-  return first_where(log.sightings, [meanings](const Sighting& one) { return means(one, meanings); });
+inline const Sighting* first_of(const Scan& scan, Meanings meanings) {
+  return first_where(scan, [meanings](const Sighting& one) { return means(one, meanings); });
 }
 
 inline const Sighting* last_among(const Sightings& sightings) {
@@ -53,11 +90,13 @@ inline const Sighting* last_among(const Sightings& sightings) {
   return last == sightings.end() ? nullptr : *last;
 }
 
-inline bool shows(const Log& log, Meanings meanings) { return first_of(log, meanings) != nullptr; }
+inline bool shows(const Scan& scan, Meanings meanings) { return first_of(scan, meanings) != nullptr; }
 
 /// The first whose "value" is this.
-inline const Sighting* with_value(const Log& log, Meaning meaning, std::string_view value) {
-  return first_where(log.sightings, [&](const Sighting& one) { return meaning == one && one["value"] == value; });
+inline const Sighting* with_value(const Scan& scan, Meaning meaning, std::string_view value) {
+  return first_where(scan, [&](const Sighting& one) { return meaning == one && one["value"] == value; });
 }
+
+inline Sign sign_of(const Sighting* sighting) { return sighting != nullptr ? Sign(sighting->quote) : std::nullopt; }
 
 }  // namespace whygpu

@@ -4,6 +4,7 @@
 
 #include <re2/re2.h>
 
+#include "data/messages.h"
 #include "data/signatures.h"
 #include "data/signatures_driver.h"
 #include "data/signatures_frameworks.h"
@@ -112,18 +113,21 @@ Sighting::Role role_named(std::string_view name) {
 template <class Rows>
 void add_signatures(const Rows& rows, std::vector<Signature>& signatures) {
   for (const auto& row : rows) {
-    const auto* meaning = first_where(data::kMeanings, [&row](const auto& one) { return one.name == row.means; });
+    constexpr bool kIsMessage = requires { row.cause; };
+    const std::string_view means = kIsMessage && row.means.empty() ? "message" : row.means;
+    const auto* meaning = first_where(data::kMeanings, [means](const auto& one) { return one.name == means; });
     if (meaning == nullptr) {
       throw std::logic_error("a signature means " + std::string(row.means) + ", which is not in the meanings");
     }
     const bool starts_word = row.pattern.starts_with("\\b");
-    const std::string_view note = WHYGPU_COLUMN(row, note);
-    signatures.push_back({.meaning = row.means,
+    const std::string_view note = WHYGPU_COLUMN(row, note).empty() ? WHYGPU_COLUMN(row, why) : WHYGPU_COLUMN(row, note);
+    signatures.push_back({.meaning = means,
                           .role = role_named(meaning->role),
-                          .value = row.value,
+                          .value = WHYGPU_COLUMN(row, value),
                           .framework = WHYGPU_COLUMN(row, framework),
                           .note = note.empty() ? meaning->note : note,
                           .example = row.example,
+                          .message = kIsMessage ? std::optional<std::size_t>(&row - rows) : std::nullopt,
                           .starts_word = starts_word,
                           .pattern = {row.pattern.substr(starts_word ? 2 : 0)},
                           .before = {WHYGPU_COLUMN(row, before), "$"},
@@ -161,6 +165,7 @@ SignatureIndex::SignatureIndex(bool words) : slots_(std::size_t{1} << kSlotBits)
   add_signatures(data::kDriverSignatures, signatures_);
   add_signatures(data::kFrameworksSignatures, signatures_);
   add_signatures(data::kProgramsSignatures, signatures_);
+  add_signatures(data::kMessages, signatures_);
   add_signatures(data::kRemarksSignatures, signatures_);
   for (std::size_t index = 0; index < signatures_.size(); ++index) {
     if (!words && (signatures_[index].role == Sighting::Role::remark || signatures_[index].starts_word)) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "facts/log.h"
+#include "logs/sightings.h"
 
 namespace re2 {
 class RE2;
@@ -39,6 +39,7 @@ struct Signature {
   std::string_view framework;
   std::string_view note;
   std::string_view example;
+  std::optional<std::size_t> message;
   bool starts_word;
   SignaturePattern pattern;
   SignaturePattern before;

@@ -31,9 +31,9 @@ void offer_repair(const RepairOffer& offer, const InspectRequest& request, const
     const bool only_slow = finding.cause == "gpu-arch-unsupported" && finding.severity != Severity::error;
     if (may_be_mended(finding) && has(offer.frameworks, finding.framework) && !only_slow) {
       // A fix that ends with this terminal, or that takes no change at all, is quicker to try.
-      const bool after_first = !finding.fixes.empty() && (!offer.installs || finding.cause == "wrong-environment");
-      finding.fixes.insert(finding.fixes.begin() + (after_first ? 1 : 0),
-                           {"let whygpu repair this environment; it shows its plan and asks first", {command}, true});
+      const bool after_first = !finding.advice.empty() && (!offer.installs || finding.cause == "wrong-environment");
+      finding.advice.insert(finding.advice.begin() + (after_first ? 1 : 0),
+                            {"let whygpu repair this environment; it shows its plan and asks first", {command}, true});
     }
   }
 }

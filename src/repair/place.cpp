@@ -69,14 +69,14 @@ std::optional<std::string> reason_to_leave_alone(System& system, const Python& p
   return "You may not write to " + place.site + ".";
 }
 
-std::vector<Fix> own_environment_advice(System& system, const Facts& facts, const Python& python,
-                                        const Framework& framework) {
+std::vector<Advice> own_environment_advice(System& system, const Facts& facts, const Python& python,
+                                           const Framework& framework) {
   const Host& host = facts.machine.host;
   const auto folder = unused_folder_name(system, "gpu-env");
   if (!folder) {
     return {{"make an environment of your own, in a folder that you may write to, and run `whygpu fix` there"}};
   }
-  const std::string own_python = *folder + (os_of(facts) == Os::windows ? R"(\Scripts\python.exe)" : "/bin/python");
+  const std::string own_python = *folder + (facts.os() == Os::windows ? R"(\Scripts\python.exe)" : "/bin/python");
   // An environment can see the packages of the installation that it is made from, but not those of another environment.
   const bool sees_packages = python.prefix == python.base_prefix;
   const auto commands = [&](Strings make) {
@@ -92,9 +92,10 @@ std::vector<Fix> own_environment_advice(System& system, const Facts& facts, cons
     all.push_back(command_line({"whygpu", "fix", "--python", own_python}, host.shell));
     return all;
   };
-  std::vector<Fix> advice = {{fmt::format("make and repair an environment of your own{}, then run your program with {}",
-                                          sees_packages ? " that keeps this Python's packages" : "", own_python),
-                              commands({})}};
+  std::vector<Advice> advice = {
+      {fmt::format("make and repair an environment of your own{}, then run your program with {}",
+                   sees_packages ? " that keeps this Python's packages" : "", own_python),
+       commands({})}};
   if (lacks_venv_package(system, host, python) && python.version) {
     const std::string install = fmt::format("apt-get install python{}-venv", python.version->value.first(2).text());
     advice.front().commands.insert(advice.front().commands.begin(), as_root(install, host));

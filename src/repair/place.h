@@ -24,7 +24,7 @@ Strings repair_homes(const Python& python);
 /// A sentence, if the place is the system's or may not be written.
 std::optional<std::string> reason_to_leave_alone(System& system, const Python& python, const RepairPlace& place);
 /// The commands that make an environment of the user's own for that framework, and repair it.
-std::vector<Fix> own_environment_advice(System& system, const Facts& facts, const Python& python,
-                                        const Framework& framework);
+std::vector<Advice> own_environment_advice(System& system, const Facts& facts, const Python& python,
+                                           const Framework& framework);
 
 }  // namespace whygpu

@@ -18,7 +18,7 @@
 namespace whygpu {
 namespace {
 
-bool is_about_libraries(const Finding& finding) { return finding.cause.name().starts_with("library-"); }
+bool is_about_libraries(const Finding& finding) { return finding.cause.row().of_a_library; }
 
 bool is_about_the_build(const Finding& finding) {
   return has(Strings{"cpu-only-build", "wrong-environment", "gpu-arch-unsupported", "platform-unsupported"},

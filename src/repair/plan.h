@@ -56,9 +56,9 @@ struct Plan {
   /// What the user should know about other packages, as far as it is known before the download.
   Strings notes;
   /// A way round an obstacle, or the edit that keeps a project's next sync from reverting the repair.
-  std::vector<Fix> advice;
+  std::vector<Advice> advice;
   /// By framework: the command of this environment's own conda, which a diagnosis does not know.
-  std::map<std::string, Fix> conda_fixes;
+  std::map<std::string, Advice> conda_fixes;
 
   bool empty() const { return installs.empty() && preloads.empty(); }
   bool mends(const std::string& framework) const;

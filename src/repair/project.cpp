@@ -83,13 +83,13 @@ std::optional<Project> find_project(System& system, const Process& process, cons
   return Project{folder, holds("uv.lock"), file, declared_packages(system.read(file).or_empty())};
 }
 
-std::optional<Fix> project_edit(System& system, const Facts& facts, const InstallStep& step) {
+std::optional<Advice> project_edit(System& system, const Facts& facts, const InstallStep& step) {
   const bool changes_requirements = facts.python && !step.uses_conda() && !only_reinstalls(*facts.python, step);
   const auto project = changes_requirements ? find_project(system, facts.process, *facts.python) : std::nullopt;
   if (!project) {
     return std::nullopt;
   }
-  Fix fix{fmt::format("write this into {}, or the project's next sync reverts it", project->file)};
+  Advice fix{fmt::format("write this into {}, or the project's next sync reverts it", project->file)};
   if (without_credentials(step.index_url) != step.index_url) {
     fix.summary += ". The index's address is shown without its secrets, so put those back first";
   }

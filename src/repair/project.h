@@ -20,7 +20,7 @@ struct Project {
 std::optional<Project> find_project(System& system, const Process& process, const Python& python);
 
 /// The commands that write the step into the environment's project, if it has one.
-std::optional<Fix> project_edit(System& system, const Facts& facts, const InstallStep& step);
+std::optional<Advice> project_edit(System& system, const Facts& facts, const InstallStep& step);
 
 /// The commands that take those packages out of the project again, and put the originals in.
 Strings project_reversal(const Project& project, const Strings& added, const Strings& originals, Shell shell);

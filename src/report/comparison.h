@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/diagnose.h"
+#include "diagnose/judge.h"
 #include "report/configuration.h"
 #include "report/output.h"
 

@@ -7,7 +7,6 @@
 
 #include "base/path.h"
 #include "cuda/library_names.h"
-#include "diagnose/install.h"
 #include "report/machine.h"
 
 namespace whygpu {
@@ -46,9 +45,7 @@ class TraitList {
   }
 
   void add_host(const Host& host) {
-    add("system", host.distribution              ? host.distribution->value.name
-                  : os_of(facts_) == Os::windows ? "Windows"
-                                                 : "Linux");
+    add("system", host.distribution ? host.distribution->value.name : facts_.os() == Os::windows ? "Windows" : "Linux");
     if (host.wsl && host.wsl->value != Wsl::none) {
       add("WSL", is(host.wsl, Wsl::wsl2) ? "2" : "1");
     }
@@ -137,12 +134,12 @@ class TraitList {
     std::ranges::transform(folders, folders.begin(), path::comparable);
     Strings entries;
     for (const std::string& entry :
-         words(process.variable_or_empty(search_variable(facts_)), process.list_separator())) {
+         words(process.variable_or_empty(facts_.search_variable()), process.list_separator())) {
       if (has(folders, path::comparable(entry))) {
         add_once(entries, in_environment(entry) ? "the environment's folders" : entry);
       }
     }
-    add("CUDA on " + search_variable(facts_), join(entries, ", "));
+    add("CUDA on " + facts_.search_variable(), join(entries, ", "));
     add("LD_PRELOAD", process.variable_or_empty("LD_PRELOAD"));
   }
 

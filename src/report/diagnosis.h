@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "diagnose/diagnose.h"
+#include "diagnose/judge.h"
 #include "facts/facts.h"
 #include "report/output.h"
 

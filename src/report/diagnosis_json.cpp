@@ -34,7 +34,7 @@ Json finding_json(const Finding& finding, Shell shell) {
           {"summary", finding.summary},
           {"evidence", json_list(finding.evidence, [](const Evidence& one) { return one.label + ": " + one.text; })},
           {"notes", finding.notes},
-          {"fixes", json_list(finding.fixes, [shell](const Fix& fix) {
+          {"fixes", json_list(finding.advice, [shell](const Advice& fix) {
              return Json{{"summary", fix.summary},
                          {"commands", fix.commands},
                          {"shell", enum_name(shell, {"sh", "cmd", "powershell"})},

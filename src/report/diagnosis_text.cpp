@@ -35,7 +35,7 @@ std::string labelled(std::string_view label, std::string_view text, const Style&
   return fmt::format("  {} {}\n", style.dim(fmt::format("{:<{}}", label, kTextColumn - 3)), wrapped(text, kTextColumn));
 }
 
-std::string fix_text(std::string_view label, const Fix& fix, const Style& style) {
+std::string fix_text(std::string_view label, const Advice& fix, const Style& style) {
   const auto indented = [&style](const Strings& lines) {
     std::string text;
     for (const std::string& line : lines) {
@@ -62,8 +62,8 @@ std::string finding_text(const Finding& finding, const Style& style) {
   for (const std::string& note : finding.notes) {
     text += labelled("note", note, style);
   }
-  for (const Fix& fix : finding.fixes) {
-    text += fix_text(&fix == &finding.fixes.front() ? "fix" : "or", fix, style);
+  for (const Advice& fix : finding.advice) {
+    text += fix_text(&fix == &finding.advice.front() ? "fix" : "or", fix, style);
   }
   return text;
 }
@@ -84,8 +84,8 @@ std::string what_is_fine(const Diagnosis& diagnosis, const Facts& facts, const S
       return finding.severity == Severity::error && test(finding);
     });
   };
-  const auto blames_cause = [&blames](std::string_view start) {
-    return blames([start](const Finding& finding) { return finding.cause.name().starts_with(start); });
+  const auto is_blamed = [&blames](std::string_view part) {
+    return blames([part](const Finding& finding) { return has(finding.cause.row().blames, part); });
   };
   std::string text;
   const auto line = [&text, &style](std::string_view label, const std::string& value) {
@@ -94,16 +94,15 @@ std::string what_is_fine(const Diagnosis& diagnosis, const Facts& facts, const S
   const Machine& machine = facts.machine;
   const bool machine_is_fine =
       !is_machine_unread(facts) && !blames([](const Finding& finding) { return finding.framework.empty(); });
-  if (machine_is_fine && !blames_cause("gpu-")) {
+  if (machine_is_fine && !is_blamed("GPU")) {
     for (const Gpu& gpu : machine.usable_gpus()) {
       line("GPU", describe_gpu(gpu));
     }
   }
-  if (machine_is_fine && !blames_cause("driver-") && !blames_cause("gpu-") && !machine.lacks_gpu()) {
+  if (machine_is_fine && !is_blamed("driver") && !machine.lacks_gpu()) {
     line("driver", describe_driver(machine.driver));
   }
-  if (facts.python && facts.python->version && !is_python_unread(facts) && !blames_cause("platform-") &&
-      !blames_cause("wrong-")) {
+  if (facts.python && facts.python->version && !is_python_unread(facts) && !is_blamed("Python")) {
     line("Python", trim(facts.python->version->value.text() + ", " + facts.python->executable, ", "));
   }
   for (const Framework& framework : facts.frameworks) {

@@ -25,7 +25,7 @@ class CheckFixture : public testing::Test {
       for (const Evidence& evidence : finding.evidence) {
         text += evidence.label + " " + evidence.text + "\n";
       }
-      for (const Fix& fix : finding.fixes) {
+      for (const Advice& fix : finding.advice) {
         text += fix.summary + "\n" + join(fix.commands, "\n") + "\n";
       }
     }

@@ -156,7 +156,7 @@ TEST_F(WheelsOnLinux, AnOldDriverGetsABuildThatFits) {
   const Diagnosis diagnosis = check({.assumed_driver = "550.54"});
   ASSERT_EQ(diagnosis.findings.size(), 1U);
   EXPECT_EQ(diagnosis.findings[0].cause.name(), "driver-too-old");
-  EXPECT_TRUE(contains(diagnosis.findings[0].fixes.at(0).commands.back(), "torch==2.11.0+cu12"));
+  EXPECT_TRUE(contains(diagnosis.findings[0].advice.at(0).commands.back(), "torch==2.11.0+cu12"));
   expect_check("", {}, {.assumed_driver = "580.65.06"});
 }
 
@@ -250,7 +250,7 @@ TEST_F(WheelsOnLinux, APackageWhoseFilesAreGoneIsNoCpuBuild) {
 TEST_F(WheelsOnLinux, AnArmMachineGetsNoCommandForX86) {
   venv.add_cpu_pytorch();
   system.processor.features = {"asimd"};
-  EXPECT_TRUE(check().findings.at(0).fixes.at(0).commands.empty());
+  EXPECT_TRUE(check().findings.at(0).advice.at(0).commands.empty());
 }
 
 TEST_F(WheelsOnLinux, WhatIsNotThereIsAnInputError) {

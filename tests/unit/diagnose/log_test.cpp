@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "data/messages.h"
+#include "data/signatures.h"
 #include "diagnose/diagnose.h"
 #include "logs/read_log.h"
 
@@ -47,7 +49,7 @@ std::string own_words_for(const std::string& text) {
   std::string all = diagnosis.summary;
   for (const Finding& finding : diagnosis.findings) {
     all += "\n" + finding.summary + "\n" + join(finding.notes, "\n");
-    for (const Fix& fix : finding.fixes) {
+    for (const Advice& fix : finding.advice) {
       all += "\n" + fix.summary + "\n" + join(fix.commands, "\n");
     }
   }
@@ -86,6 +88,34 @@ TEST(LogRules, JaxIsBelievedOnlyWhereNothingFailedBefore) {
        "driver-mismatch"},
       {"RuntimeError: Unable to load cuDNN. Is it installed?\n" + kJaxFellBack, "library-missing"},
       {"On Windows 11:\n" + kJaxFellBack, "platform-unsupported"},
+  });
+}
+
+TEST(LogRules, EachKnownMessageGetsItsCauseAndAWholeText) {
+  for (const auto& row : data::kMessages) {
+    const std::string example(row.example);
+    EXPECT_EQ(answer_to(example), row.cause) << example;
+    EXPECT_FALSE(contains(own_words_for(example), "{")) << own_words_for(example);
+    EXPECT_TRUE(has(Strings{"", "gpu-build", "numpy-1"}, row.remedy)) << example;
+    EXPECT_TRUE(has(Strings{"", "certain", "possible"}, row.certainty)) << example;
+    for (const std::string_view meaning : row.unless_shown) {
+      EXPECT_TRUE(first_where(data::kMeanings, [meaning](const auto& one) { return one.name == meaning; })) << meaning;
+    }
+  }
+  EXPECT_TRUE(contains(own_words_for("No matching distribution found for tensorflow"), "whygpu versions tensorflow"));
+}
+
+TEST(LogRules, TheRanking) {
+  const std::string numpy = "A module that was compiled using NumPy 1.x cannot be run in NumPy 2.0.1\n";
+  const std::string dll = "Error loading \"C:/env/torch/lib/fbgemm.dll\" or one of its dependencies.\n";
+  const std::string mismatch = "Failed to initialize NVML: Driver/library version mismatch\n";
+  expect_answers({
+      {kNoCudart + kSkipped + numpy, "package-conflict"},
+      {"torch 2.4.0+cpu\n" + dll, "library-dependency-missing"},
+      {kNoCudart + kSkipped + "tensorflow 2.10.1\nnumpy 2.1.0", "library-missing"},
+      {mismatch + "libdevice not found at ./libdevice.10.bc", "driver-mismatch"},
+      {"libdevice not found at ./libdevice.10.bc\n" + mismatch, "driver-mismatch"},
+      {mismatch + "I run it as a normal user.", "driver-mismatch"},
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "diagnose/machine.h"
+#include "diagnose/diagnose.h"
 #include "inspect/machine.h"
 #include "support/fake_gpu.h"
 #include "support/gap_sweep.h"
@@ -31,17 +31,17 @@ inline std::string causes_in_brief(const Findings& findings) {
 
 /// Checks the causes, that each has a fix, and that the first says these things.
 inline void expect_machine_findings(const Facts& facts, const std::string& causes, const Strings& says = {}) {
-  const Findings findings = diagnose_machine(facts);
+  const Findings findings = diagnose(facts).findings;
   std::string text;
   for (const Finding& finding : findings) {
-    EXPECT_FALSE(finding.fixes.empty()) << finding.summary;
+    EXPECT_FALSE(finding.advice.empty()) << finding.summary;
   }
   if (!findings.empty()) {
     text = findings[0].summary + "\n" + join(findings[0].notes, "\n");
     for (const Evidence& evidence : findings[0].evidence) {
       text += "\n" + evidence.text;
     }
-    for (const Fix& fix : findings[0].fixes) {
+    for (const Advice& fix : findings[0].advice) {
       text += "\n" + fix.summary + "\n" + join(fix.commands, "\n") + "\n";
     }
   }

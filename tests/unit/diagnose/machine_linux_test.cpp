@@ -98,8 +98,8 @@ TEST_F(LinuxMachine, OlderCompatFirstNamesTheModuleThatAddedIt) {
   expect("driver-shadowed", {"580.95.05", "580.178.04", "module unload cuda/13"});
   const Machine machine = inspect_fake_machine(system).machine;
   EXPECT_TRUE(is(machine.driver.error, 803));
-  EXPECT_EQ(module_that_added(machine, "/apps/gcc/12/lib64/"), "gcc/12");
-  EXPECT_FALSE(module_that_added(machine, "/apps/mine"));
+  EXPECT_EQ(machine.host.module_that_added("/apps/gcc/12/lib64/"), "gcc/12");
+  EXPECT_FALSE(machine.host.module_that_added("/apps/mine"));
 }
 
 TEST_F(LinuxMachine, NewerCompatIsAFaultOnlyWhereItIsRefused) {

@@ -1,5 +1,6 @@
 // The same rules on the few facts that a log gives, and the commands that install a driver.
 
+#include "diagnose/install_driver.h"
 #include "unit/diagnose/machine_checks.h"
 
 namespace whygpu {
@@ -86,8 +87,8 @@ TEST(MachineFromLog, OutOfMemoryAfterTheGpuWorked) {
                           "out-of-memory", {"0 free", "batch"});
 }
 
-std::string install_advice(const Machine& machine, std::optional<Version> at_least = std::nullopt) {
-  const Fix fix = driver_install_fixes(machine, std::move(at_least)).at(0);
+std::string install_advice(const Machine& machine, const std::optional<Version>& at_least = std::nullopt) {
+  const Advice fix = driver_install_fix(machine, at_least);
   return fix.summary + "\n" + join(fix.commands, "\n") + "\n";
 }
 

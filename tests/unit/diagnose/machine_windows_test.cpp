@@ -17,8 +17,8 @@ class WindowsMachine : public testing::Test {
 
   void expect(const std::string& causes, const Strings& says = {}) {
     expect_with_and_without_probe(system, causes, says);
-    for (const Finding& finding : diagnose_machine(inspect_fake_machine(system))) {
-      for (const Fix& fix : finding.fixes) {
+    for (const Finding& finding : diagnose(inspect_fake_machine(system)).findings) {
+      for (const Advice& fix : finding.advice) {
         const std::string text = fix.summary + join(fix.commands, " ");
         EXPECT_FALSE(contains(text, "sudo") || contains(text, "export ") || contains(text, "bashrc")) << text;
       }

@@ -1,4 +1,4 @@
-#include "diagnose/pythons.h"
+#include "diagnose/diagnose.h"
 
 #include <gtest/gtest.h>
 
@@ -11,7 +11,7 @@ class ForeignPythons : public testing::Test {
 
   Findings findings() {
     facts.python = python;
-    return diagnose_pythons(facts);
+    return diagnose(facts).findings;
   }
 
   Facts facts;
@@ -23,9 +23,9 @@ TEST_F(ForeignPythons, PipOfAnotherPythonIsAWarning) {
   add(OtherPython::Role::pip);
   ASSERT_EQ(findings().size(), 1U);
   EXPECT_EQ(findings()[0].severity, Severity::warning);
-  EXPECT_EQ(findings()[0].fixes[0].commands, Strings{"'/My App/.venv/bin/python' -m pip list"});
+  EXPECT_EQ(findings()[0].advice[0].commands, Strings{"'/My App/.venv/bin/python' -m pip list"});
   python.has_pip = false;
-  EXPECT_EQ(findings()[0].fixes[0].commands[0], "'/My App/.venv/bin/python' -m ensurepip --default-pip");
+  EXPECT_EQ(findings()[0].advice[0].commands[0], "'/My App/.venv/bin/python' -m ensurepip --default-pip");
   python.installer = Python::Installer::uv;
   EXPECT_TRUE(findings().empty());
 }
@@ -33,16 +33,16 @@ TEST_F(ForeignPythons, PipOfAnotherPythonIsAWarning) {
 TEST_F(ForeignPythons, KernelsOfAnotherPythonAreAWarning) {
   add(OtherPython::Role::jupyter_kernel);
   ASSERT_EQ(findings().size(), 1U);
-  EXPECT_EQ(findings()[0].fixes[0].commands,
+  EXPECT_EQ(findings()[0].advice[0].commands,
             (Strings{"'/My App/.venv/bin/python' -m pip install ipykernel",
                      "'/My App/.venv/bin/python' -m ipykernel install --user --name python-myapp"}));
   python.externally_managed = true;
-  EXPECT_EQ(findings()[0].fixes[0].commands, Strings{"whygpu check --python /usr/bin/python3"});
+  EXPECT_EQ(findings()[0].advice[0].commands, Strings{"whygpu check --python /usr/bin/python3"});
 }
 
 TEST_F(ForeignPythons, ANewKernelReplacesNoOther) {
   facts.other_pythons.push_back({OtherPython::Role::jupyter_kernel, "/other/myapp/.venv/bin/python", "python-myapp"});
-  EXPECT_TRUE(findings().at(0).fixes[0].commands.back().ends_with("--name python-myapp-2"));
+  EXPECT_TRUE(findings().at(0).advice[0].commands.back().ends_with("--name python-myapp-2"));
 }
 
 TEST_F(ForeignPythons, NearbyOnesAndAnUnactivatedEnvironmentAreNoFinding) {

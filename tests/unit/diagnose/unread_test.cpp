@@ -96,7 +96,7 @@ TEST_F(ClosedPath, AToolkitOutOfReachIsAskedForBeforeAnyInstall) {
   const Diagnosis diagnosis = check_without("/apps");
   ASSERT_EQ(causes_in_brief(diagnosis.findings), "library-missing (likely)");
   EXPECT_TRUE(contains(words_of(diagnosis), "/apps could not be read: permission denied"));
-  EXPECT_EQ(diagnosis.findings[0].fixes.at(0).commands, Strings{"ls -ld /apps"});
+  EXPECT_EQ(diagnosis.findings[0].advice.at(0).commands, Strings{"ls -ld /apps"});
   EXPECT_TRUE(diagnosis.findings[0].needs_access);
 }
 
@@ -119,8 +119,8 @@ TEST_F(ClosedPath, WhatTheProcessIsDeniedIsAFaultThatNoInstallMends) {
   for (const auto& [closed, causes] : cases) {
     const Diagnosis diagnosis = check_without(closed);
     ASSERT_EQ(causes_in_brief(diagnosis.findings), causes) << closed;
-    ASSERT_EQ(diagnosis.findings[0].fixes.size(), 1U) << closed;
-    EXPECT_EQ(diagnosis.findings[0].fixes[0].commands, Strings{"ls -ld " + closed});
+    ASSERT_EQ(diagnosis.findings[0].advice.size(), 1U) << closed;
+    EXPECT_EQ(diagnosis.findings[0].advice[0].commands, Strings{"ls -ld " + closed});
   }
 }
 

@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "base/input_error.h"
-#include "logs/sightings.h"
+#include "logs/scanner.h"
 
 namespace whygpu {
 namespace {
@@ -18,16 +18,20 @@ Facts read_bytes(const std::string& bytes) {
 }
 
 Quote failed_load_in(const Facts& facts) {
-  const Sighting* load = first_of(*facts.log, {"load-failed"});
-  return load != nullptr ? load->quote : Quote();
+  const auto& loads = facts.frameworks.front().loads;
+  return loads.empty() ? Quote() : loads.front().line;
 }
 
 TEST(ReadLog, FindsAMessageOnceWhereverABlockEnds) {
   constexpr std::size_t kBlock = std::size_t{128} * 1024;
   for (const std::size_t lines : {kBlock - 40, kBlock - 20, kBlock - 1, kBlock, kBlock + 2040, 3 * kBlock - 30}) {
-    const Facts facts = read_bytes(std::string(lines, '\n') + kCudnnLine + std::string(5000, '.'));
-    ASSERT_EQ(every(*facts.log, {"load-failed"}).size(), 1U) << lines;
-    EXPECT_EQ(first_of(*facts.log, {"load-failed"})->times, 1U);
+    const std::string text = std::string(lines, '\n') + kCudnnLine + std::string(5000, '.');
+    Scanner scanner;
+    scanner.feed(text);
+    const Scan scan = scanner.finish();
+    ASSERT_EQ(every(scan, {"load-failed"}).size(), 1U) << lines;
+    EXPECT_EQ(first_of(scan, {"load-failed"})->times, 1U);
+    const Facts facts = read_bytes(text);
     EXPECT_EQ(failed_load_in(facts).line, lines + 1);
     EXPECT_EQ(failed_load_in(facts).text + "\n", kCudnnLine);
   }
@@ -38,7 +42,7 @@ TEST(ReadLog, KeepsTheLastOfManyDifferentErrors) {
   for (int number = 0; number < 200; ++number) {
     text += "KeyError: 'sample " + std::to_string(number) + "'\n";
   }
-  EXPECT_EQ(read_log(text).log->other_failure.value().quote.text, "KeyError: 'sample 199'");
+  EXPECT_EQ(read_log(text).log->other_failure.value().text, "KeyError: 'sample 199'");
 }
 
 TEST(ReadLog, ReadsUtf16InEitherOrder) {

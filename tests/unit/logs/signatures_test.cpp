@@ -19,7 +19,7 @@ std::vector<Sighting> scanned(std::string_view text) {
 std::string found_by(const Signature& signature, std::string_view text) {
   for (const Sighting& one : scanned(text)) {
     if (one.meaning == signature.meaning && one["value"] == signature.value && one.framework == signature.framework &&
-        one.note == signature.note) {
+        one.note == signature.note && one.message == signature.message) {
       return "found " + one["library"] + " " + one["version"] + " " + one["code"];
     }
   }

@@ -143,7 +143,7 @@ class WindowsScene : public testing::Test {
     for (const Finding& finding : diagnosis.findings) {
       const std::string grade = finding.severity == Severity::error ? "" : std::string(name_of(finding.severity)) + ":";
       found.push_back(grade + std::string(finding.cause.name()));
-      EXPECT_FALSE(finding.fixes.empty()) << text;
+      EXPECT_FALSE(finding.advice.empty()) << text;
     }
     EXPECT_EQ(join(found, " "), causes) << text;
     for (const std::string& part : says) {

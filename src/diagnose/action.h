@@ -1,0 +1,139 @@
+// What is to be done about a finding. remedy/ words each for the user's shell and package manager.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "facts/load.h"
+
+namespace whygpu {
+
+// Steps, which a fix's own summary tells of.
+
+/// A fixed line, which holds nothing of the user's.
+struct Type {
+  std::string line;
+};
+struct TypeAsRoot {
+  std::string line;
+};
+struct Run {
+  Strings words;
+};
+struct SetVariable {
+  std::string name;
+  std::string value;
+};
+struct UnsetVariable {
+  std::string name;
+};
+struct PrependTo {
+  std::string variable;
+  Strings entries;
+};
+struct RemoveFrom {
+  std::string variable;
+  Strings entries;
+};
+struct EditSavedPath {};
+/// That of whichever conda environment is active.
+struct SearchCondaFolder {};
+/// Renames it, and overwrites nothing.
+struct SetAside {
+  std::string file;
+};
+struct ShowOwner {
+  std::string file;
+};
+struct JoinGroupOf {
+  std::string file;
+};
+struct ListCards {};
+struct BlacklistNouveau {};
+struct InstallPackages {
+  Strings requirements;
+  bool anew = false;  ///< Their files are written again, and their dependencies left alone.
+  bool alone = false;
+};
+struct RemovePackages {
+  Strings names;
+};
+struct InstallWithConda {
+  Strings packages;
+  std::string prefix;  ///< Empty for the active environment.
+  bool update = false;
+};
+/// Makes the judged process search these folders.
+struct SearchFolders {
+  Strings folders;
+  bool in_code = false;  ///< PATH is not searched, so it takes lines in the program.
+};
+
+// Whole remedies. How each is done depends on the machine, so its words follow the fix's summary, and it may become
+// several alternatives.
+
+/// The GPU build that fits this machine, of the installed release if there is one.
+struct InstallGpuBuild {
+  std::string framework;
+};
+struct ReinstallBuild {
+  std::string framework;
+};
+/// A GPU build for a release that has none on Windows.
+struct LeaveWindowsBuild {
+  std::string framework;
+};
+struct GoBackToNumpy1 {
+  std::string framework;
+};
+/// NVIDIA's libraries for these loads, at the versions that the build needs, where it will find them.
+struct InstallLibraries {
+  std::string framework;
+  Strings loads;
+};
+/// NVIDIA's libraries, on a machine of which little is known.
+struct InstallToolkit {
+  std::optional<Version> cuda;
+  std::string cudnn;
+  std::string products;  ///< "CUDA 11.2 and cuDNN 8"
+  bool for_python = true;
+};
+struct InstallSystemLibraries {
+  Strings files;
+};
+struct InstallPip {};
+struct InstallDriver {
+  std::optional<Version> at_least;
+};
+struct InstallDriverLibrary {};
+struct RebuildKernelModule {};
+struct ChangeSearchPath {
+  PathChange change;
+};
+
+using Action =
+    std::variant<Type, TypeAsRoot, Run, SetVariable, UnsetVariable, PrependTo, RemoveFrom, EditSavedPath,
+                 SearchCondaFolder, SetAside, ShowOwner, JoinGroupOf, ListCards, BlacklistNouveau, InstallPackages,
+                 RemovePackages, InstallWithConda, SearchFolders, InstallGpuBuild, ReinstallBuild, LeaveWindowsBuild,
+                 GoBackToNumpy1, InstallLibraries, InstallToolkit, InstallSystemLibraries, InstallPip, InstallDriver,
+                 InstallDriverLibrary, RebuildKernelModule, ChangeSearchPath>;
+
+struct Fix {
+  /// With no actions, a step that only a person can take.
+  std::string summary;
+  std::vector<Action> actions;
+};
+
+inline Fix fix_by(Action remedy) { return {"", {std::move(remedy)}}; }
+
+/// A line of a table in data/.
+inline Action typed(std::string_view line) {
+  constexpr std::string_view kSudo = "sudo ";
+  return line.starts_with(kSudo) ? Action(TypeAsRoot{std::string(line.substr(kSudo.size()))}) : Type{std::string(line)};
+}
+
+}  // namespace whygpu
