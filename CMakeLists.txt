@@ -52,9 +52,10 @@ whygpu_layer(packaging USES base LIBRARIES whygpu_re2)
 whygpu_layer(facts USES base cuda)
 whygpu_layer(solve USES base cuda LIBRARIES whygpu_fmt)
 whygpu_layer(logs USES base secrets cuda facts solve LIBRARIES whygpu_re2 nlohmann_json::nlohmann_json)
-whygpu_layer(diagnose USES base cuda facts solve LIBRARIES whygpu_fmt)
+whygpu_layer(rules USES base cuda facts solve LIBRARIES whygpu_fmt)
 include(cmake/rules.cmake)
-whygpu_layer(report USES base secrets cuda facts solve diagnose LIBRARIES whygpu_fmt nlohmann_json::nlohmann_json)
+whygpu_layer(remedy USES base cuda facts solve rules LIBRARIES whygpu_fmt)
+whygpu_layer(report USES base secrets cuda facts solve rules LIBRARIES whygpu_fmt nlohmann_json::nlohmann_json)
 
 # What looks at any machine, through System.
 whygpu_layer(binary USES base)
@@ -70,9 +71,9 @@ whygpu_layer(snapshot USES base secrets cuda facts binary system loader inspect
 whygpu_layer(os FOLDER system/os USES base binary system LIBRARIES ${CMAKE_DL_LIBS})
 whygpu_layer(runtime USES base cuda binary system loader installations os)
 target_include_directories(whygpu_runtime PUBLIC include)
-whygpu_layer(repair USES base secrets cuda packaging facts solve logs diagnose binary system loader inspect os
+whygpu_layer(repair USES base secrets cuda packaging facts solve logs rules remedy binary system loader inspect os
              LIBRARIES whygpu_fmt whygpu_toml whygpu_xxhash nlohmann_json::nlohmann_json)
-whygpu_layer(cli USES base secrets cuda packaging facts solve logs diagnose report binary system loader inspect snapshot
+whygpu_layer(cli USES base secrets cuda packaging facts solve logs rules remedy report binary system loader inspect snapshot
                       os repair
              LIBRARIES whygpu_fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(whygpu_cli PUBLIC WHYGPU_VERSION="${PROJECT_VERSION}")

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "diagnose/diagnose.h"
 #include "logs/read_log.h"
+#include "remedy/diagnose.h"
 #include "report/diagnosis.h"
 
 int main() try {

@@ -3,10 +3,10 @@
 
 #include "cli/commands.h"
 #include "cuda/gpus.h"
-#include "diagnose/gpu_access.h"
 #include "inspect/machine.h"
 #include "inspect/subject.h"
 #include "report/machine.h"
+#include "rules/machine/gpu_access.h"
 
 namespace whygpu {
 namespace {

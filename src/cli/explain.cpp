@@ -2,8 +2,8 @@
 
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "diagnose/diagnose.h"
 #include "logs/read_log.h"
+#include "remedy/diagnose.h"
 #include "snapshot/redaction.h"
 #include "system/terminal.h"
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "diagnose/diagnose.h"
+#include "remedy/diagnose.h"
 #include "snapshot/snapshot.h"
 
 namespace whygpu {

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "cli/repair_report.h"
 #include "cli/repair_session.h"
-#include "diagnose/shell.h"
 #include "inspect/subject.h"
+#include "remedy/shell.h"
 #include "repair/offer.h"
 #include "repair/requirements.h"
 

@@ -4,9 +4,9 @@
 #include "base/input_error.h"
 #include "cli/commands.h"
 #include "cuda/drivers.h"
-#include "diagnose/install.h"
 #include "inspect/frameworks.h"
 #include "inspect/inspect.h"
+#include "remedy/install.h"
 #include "repair/offer.h"
 
 namespace whygpu {

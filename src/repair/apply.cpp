@@ -6,9 +6,9 @@
 
 #include "base/path.h"
 #include "cuda/library_names.h"
-#include "diagnose/install_conda.h"
-#include "diagnose/shell.h"
 #include "inspect/python_packages.h"
+#include "remedy/install_conda.h"
+#include "remedy/shell.h"
 #include "repair/conda.h"
 #include "repair/installer.h"
 #include "repair/package_steps.h"

@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "data/wheels.h"
-#include "diagnose/install.h"
 #include "inspect/frameworks.h"
 #include "inspect/python_packages.h"
+#include "remedy/install.h"
 #include "repair/error.h"
 #include "repair/package_steps.h"
 #include "repair/requirements.h"

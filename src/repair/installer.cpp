@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "diagnose/shell.h"
+#include "remedy/shell.h"
 #include "repair/conda.h"
 #include "repair/installer_settings.h"
 #include "scripts/run_pip.h"

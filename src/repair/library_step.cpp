@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "data/wheels.h"
-#include "diagnose/install.h"
 #include "inspect/python_packages.h"
+#include "remedy/install.h"
 #include "repair/package_steps.h"
 #include "repair/requirements.h"
 

@@ -1,6 +1,6 @@
 #include "repair/offer.h"
 
-#include "diagnose/shell.h"
+#include "remedy/shell.h"
 #include "repair/plan.h"
 
 namespace whygpu {

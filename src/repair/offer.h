@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "diagnose/diagnose.h"
 #include "facts/repair_offer.h"
 #include "inspect/request.h"
+#include "remedy/diagnose.h"
 
 namespace whygpu {
 

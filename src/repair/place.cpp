@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/path.h"
-#include "diagnose/install.h"
-#include "diagnose/shell.h"
 #include "inspect/python.h"
 #include "inspect/unused_folder.h"
+#include "remedy/install.h"
+#include "remedy/shell.h"
 
 namespace whygpu {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/finding.h"
 #include "facts/facts.h"
+#include "rules/finding.h"
 #include "system/system.h"
 
 namespace whygpu {

@@ -4,10 +4,10 @@
 
 #include "base/path.h"
 #include "cuda/library_names.h"
-#include "diagnose/install.h"
-#include "diagnose/install_conda.h"
-#include "diagnose/shell.h"
 #include "packaging/specifier.h"
+#include "remedy/install.h"
+#include "remedy/install_conda.h"
+#include "remedy/shell.h"
 #include "repair/conda.h"
 #include "repair/error.h"
 #include "repair/installer.h"

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/diagnose.h"
 #include "inspect/repair_manifest.h"
 #include "inspect/request.h"
+#include "remedy/diagnose.h"
 #include "repair/place.h"
 
 namespace whygpu {

@@ -4,8 +4,8 @@
 #include <toml++/toml.h>
 
 #include "base/path.h"
-#include "diagnose/shell.h"
 #include "inspect/python_packages.h"
+#include "remedy/shell.h"
 #include "secrets/credentials.h"
 
 namespace whygpu {

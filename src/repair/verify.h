@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/diagnose.h"
+#include "remedy/diagnose.h"
 
 namespace whygpu {
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/judge.h"
 #include "report/configuration.h"
 #include "report/output.h"
+#include "rules/judge.h"
 
 namespace whygpu {
 

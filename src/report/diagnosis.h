@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "diagnose/judge.h"
 #include "facts/facts.h"
 #include "report/output.h"
+#include "rules/judge.h"
 
 namespace whygpu {
 

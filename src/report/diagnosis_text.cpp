@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "cuda/library_names.h"
-#include "diagnose/unread.h"
 #include "report/diagnosis.h"
 #include "report/log_lines.h"
 #include "report/machine.h"
+#include "rules/unread.h"
 
 namespace whygpu {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "diagnose/finding.h"
 #include "facts/log.h"
 #include "report/output.h"
+#include "rules/finding.h"
 
 namespace whygpu {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "diagnose/judge.h"
+#include "rules/judge.h"
 
 namespace whygpu {
 

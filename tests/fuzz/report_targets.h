@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/input_error.h"
-#include "diagnose/diagnose.h"
 #include "fuzz/target.h"
 #include "inspect/inspect.h"
 #include "logs/read_log.h"
 #include "logs/signatures.h"
+#include "remedy/diagnose.h"
 #include "repair/offer.h"
 #include "report/configuration.h"
 #include "report/diagnosis.h"

@@ -12,8 +12,8 @@
 
 #include "base/input_error.h"
 #include "base/path.h"
-#include "diagnose/diagnose.h"
 #include "inspect/inspect.h"
+#include "remedy/diagnose.h"
 #include "snapshot/questions.h"
 
 namespace whygpu {

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "diagnose/diagnose.h"
 #include "inspect/inspect.h"
+#include "remedy/diagnose.h"
 #include "snapshot/snapshot.h"
 #include "support/gap_sweep.h"
 

@@ -5,8 +5,8 @@
 
 #include "base/path.h"
 #include "cuda/library_names.h"
-#include "diagnose/diagnose.h"
 #include "inspect/inspect.h"
+#include "remedy/diagnose.h"
 #include "report/diagnosis.h"
 #include "support/fake_gpu.h"
 #include "support/fake_windows.h"

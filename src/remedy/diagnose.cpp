@@ -1,0 +1,157 @@
+#include "remedy/diagnose.h"
+
+#include <fmt/format.h>
+
+#include "remedy/install.h"
+#include "remedy/install_conda.h"
+#include "remedy/install_driver.h"
+#include "remedy/search_path.h"
+#include "remedy/shell.h"
+#include "rules/libraries/load_group.h"
+
+namespace whygpu {
+namespace {
+
+/// Writes a fix's actions into its advice.
+class Wording {
+ public:
+  Wording(const Facts& facts, std::string summary)
+      : facts_(facts), host_(facts.machine.host), shell_(host_.shell), ways_{{std::move(summary)}} {}
+
+  const std::vector<Advice>& ways() const { return ways_; }
+
+  void operator()(const Type& typed) { add({typed.line}); }
+  void operator()(const TypeAsRoot& typed) { add({as_root(typed.line, host_)}); }
+  void operator()(const Run& run) { add({command_line(run.words, shell_)}); }
+  void operator()(const SetVariable& set) { add({set_variable(set.name, set.value, shell_)}); }
+  void operator()(const UnsetVariable& unset) { add({unset_variable(unset.name, shell_)}); }
+  void operator()(const PrependTo& list) { add({prepend_to_variable(list.variable, list.entries, shell_)}); }
+  void operator()(const RemoveFrom& list) { add({removal_command(facts_, list)}); }
+  void operator()(const SearchFolders& search) { search_folders(facts_, search, ways_.front()); }
+  void operator()(SearchCondaFolder /*action*/) { add({std::string(kSearchCondaFolder)}); }
+  void operator()(const SetAside& aside) { add({set_aside_command(aside.file, shell_)}); }
+  void operator()(const RemovePackages& packages) { add(uninstall_commands(facts_, packages.names)); }
+
+  void operator()(EditSavedPath /*action*/) {
+    // cmd must not quote it, and PowerShell must.
+    const std::string window = "sysdm.cpl,EditEnvironmentVariables";
+    add({"rundll32 " + (shell_ == Shell::powershell ? quote(window, shell_) : window)});
+  }
+
+  void operator()(const ShowOwner& shown) {
+    (*this)(Run{shell_ == Shell::sh ? Strings{"ls", "-ld", shown.file} : Strings{"icacls", shown.file}});
+  }
+
+  void operator()(const JoinGroupOf& owned) {
+    add({as_root(fmt::format("usermod -aG \"$(stat -c %G {})\" \"$USER\"", quote(owned.file, Shell::sh)), host_)});
+  }
+
+  void operator()(ListCards /*action*/) {
+    const std::string query = "(Get-CimInstance Win32_VideoController).Name";
+    if (facts_.on_windows()) {
+      add({shell_ == Shell::powershell ? query : "powershell -c \"" + query + "\""});
+    } else {
+      add({is(host_.wsl, Wsl::wsl2) ? "powershell.exe -c '" + query + "'" : "lspci | grep -i nvidia"});
+    }
+  }
+
+  void operator()(BlacklistNouveau /*action*/) {
+    add({"echo 'blacklist nouveau' | " + as_root("tee -a /etc/modprobe.d/blacklist-nouveau.conf", host_)});
+    add(boot_image_commands(facts_.machine));
+  }
+
+  void operator()(const InstallPackages& packages) {
+    Strings arguments = packages.alone ? Strings{"--no-deps"} : Strings();
+    append(arguments, packages.requirements);
+    add((packages.anew ? reinstall_commands : install_commands)(facts_, arguments));
+  }
+
+  void operator()(const InstallWithConda& conda) {
+    Strings words = {"conda", conda.update ? "update" : "install", "-c", "conda-forge"};
+    append(words, conda.prefix.empty() ? Strings() : Strings{"-p", conda.prefix});
+    append(words, conda.packages);
+    (*this)(Run{words});
+  }
+
+  void operator()(const InstallGpuBuild& build) { become({gpu_build_fix(facts_, named(build.framework))}); }
+  void operator()(const ReinstallBuild& build) { become({reinstall_fix(facts_, named(build.framework))}); }
+  void operator()(const LeaveWindowsBuild& build) { become(windows_recipes(facts_, named(build.framework))); }
+  void operator()(const InstallToolkit& toolkit) { become(toolkit_fixes(facts_, toolkit)); }
+  void operator()(const InstallSystemLibraries& libraries) { become({system_library_fix(facts_, libraries.files)}); }
+  void operator()(const InstallDriver& driver) { become({driver_install_fix(facts_.machine, driver.at_least)}); }
+  void operator()(InstallDriverLibrary /*action*/) { become({driver_library_fix(facts_.machine)}); }
+  void operator()(RebuildKernelModule /*action*/) { become({module_rebuild_fix(facts_.machine)}); }
+  void operator()(const ChangeSearchPath& path) { become({path_change_fix(facts_, path.change)}); }
+
+  void operator()(const InstallLibraries& libraries) {
+    const Framework& framework = named(libraries.framework);
+    LoadGroup loads;
+    for (const std::string& name : libraries.loads) {
+      loads.push_back(first_where(framework.loads, [&name](const LoadAttempt& load) { return load.name == name; }));
+    }
+    become(library_fixes(facts_, framework, loads));
+  }
+
+  void operator()(const GoBackToNumpy1& back) {
+    const Framework& framework = named(back.framework);
+    const Package* numpy = facts_.python ? facts_.python->package("numpy") : nullptr;
+    if (is_externally_managed(facts_) && !framework.is_program()) {
+      become({gpu_build_fix(facts_, framework)});
+    } else if (numpy != nullptr && is_from_conda(facts_, "numpy", Version::of(numpy->version))) {
+      become({conda_replacement_fix(facts_, "numpy", "<2")});
+    } else {
+      become({{"go back to NumPy 1", install_commands(facts_, {"numpy<2"})}});
+    }
+  }
+
+  void operator()(InstallPip /*action*/) {
+    const Python& python = facts_.python.value();
+    if (facts_.in_conda()) {
+      become({{"give this environment a pip of its own",
+               {command_line({"conda", "install", "--prefix", python.prefix, "pip"}, shell_)}}});
+    } else {
+      become({{"give this Python a pip of its own, then write `python -m pip` wherever a guide says `pip`",
+               {command_line({python.executable, "-m", "ensurepip", "--default-pip"}, shell_),
+                command_line({python.executable, "-m", "pip", "list"}, shell_)}}});
+    }
+  }
+
+ private:
+  const Framework& named(const std::string& name) const { return *facts_.framework(name); }
+
+  void add(const Strings& commands) { append(ways_.front().commands, commands); }
+
+  void become(std::vector<Advice> ways) {
+    for (Advice& way : ways) {
+      way.summary.insert(0, ways_.front().summary);
+    }
+    ways_ = std::move(ways);
+  }
+
+  const Facts& facts_;
+  const Host& host_;
+  Shell shell_;
+  std::vector<Advice> ways_;
+};
+
+}  // namespace
+
+std::vector<Advice> advice_for(const Facts& facts, const Fix& fix) {
+  Wording wording(facts, fix.summary);
+  for (const Action& action : fix.actions) {
+    std::visit(wording, action);
+  }
+  return wording.ways();
+}
+
+Diagnosis diagnose(const Facts& facts) {
+  Diagnosis diagnosis = judge(facts);
+  for (Finding& finding : diagnosis.findings) {
+    for (const Fix& fix : finding.fixes) {
+      append(finding.advice, advice_for(facts, fix));
+    }
+  }
+  return diagnosis;
+}
+
+}  // namespace whygpu

@@ -1,0 +1,36 @@
+// What to install, as commands for the judged Python's own package manager.
+#pragma once
+
+#include <vector>
+
+#include "facts/facts.h"
+#include "rules/finding.h"
+#include "rules/target.h"
+
+namespace whygpu {
+
+/// pip refuses to change the judged Python, so the way out is a whole new environment.
+bool is_externally_managed(const Facts& facts);
+
+/// Where pip may not install, these first make a virtual environment.
+Strings install_commands(const Facts& facts, const Strings& arguments);
+/// Writes the packages' files anew, leaving their dependencies alone.
+Strings reinstall_commands(const Facts& facts, const Strings& requirements);
+Strings uninstall_commands(const Facts& facts, const Strings& packages);
+
+/// Replaces the installed build with the GPU build that fits this machine, of the same release if there is one.
+/// Where none fits, the fix has no command and says why.
+Advice gpu_build_fix(const Facts& facts, const Framework& framework);
+/// Writes the framework's own files anew.
+Advice reinstall_fix(const Facts& facts, const Framework& framework);
+/// Installs NVIDIA's packages for these libraries, at the versions that the build needs, where it will find them.
+std::vector<Advice> library_fixes(const Facts& facts, const Framework& framework,
+                                  const std::vector<const LoadAttempt*>& loads);
+/// Installs NVIDIA's libraries on a machine of which little is known.
+std::vector<Advice> toolkit_fixes(const Facts& facts, const InstallToolkit& wanted);
+/// Installs libraries that are not NVIDIA's from the distribution.
+Advice system_library_fix(const Facts& facts, const Strings& file_names);
+/// The ways to a GPU build of a framework whose later releases have none for Windows.
+std::vector<Advice> windows_recipes(const Facts& facts, const Framework& framework);
+
+}  // namespace whygpu

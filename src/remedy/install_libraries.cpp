@@ -1,0 +1,201 @@
+#include <fmt/format.h>
+
+#include "base/path.h"
+#include "cuda/library_names.h"
+#include "remedy/install.h"
+#include "remedy/install_conda.h"
+#include "remedy/search_path.h"
+#include "remedy/shell.h"
+#include "rules/libraries/windows.h"
+
+namespace whygpu {
+namespace {
+
+bool has_conda_package(const Facts& facts, std::string_view name) {
+  return facts.python && std::ranges::any_of(facts.python->conda_packages,
+                                             [name](const CondaPackage& package) { return package.name == name; });
+}
+
+/// Whether the framework would find a library that is installed in this folder, with no variable set.
+bool would_find_in(const Framework& framework, const LoadAttempt& load, const std::string& folder, bool is_wheel) {
+  const auto is_folder = [&folder](const SearchPlace& place) { return path::same(place.folder, folder); };
+  return (is_wheel && framework.finds_wheels()) || path::same(path::parent(load.path), folder) ||
+         std::ranges::any_of(load.searched, is_folder);
+}
+
+Advice conda_library_fix(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
+  const Version& cuda = framework.build.cuda->value;
+  const std::string folder = path::join(facts.python->prefix, facts.on_windows() ? "Library/bin" : "lib");
+  Strings packages;
+  Strings unreached;
+  bool installed = false;
+  for (const LoadAttempt* load : loads) {
+    const LibraryName library = *parse_library_name(load->name);
+    const bool one_package = library.from_toolkit() && cuda < Version{12};
+    const std::string name(one_package ? "cudatoolkit" : library.component->conda);
+    const std::string version = one_package ? cuda.text() : library.is("cudnn") ? library.tag : "";
+    add_once(packages, version.empty() ? name : name + "=" + version);
+    installed |= has_conda_package(facts, name);
+    if (load->basis == Basis::predicted && !would_find_in(framework, *load, folder, false)) {
+      add_once(unreached, folder);
+    }
+  }
+  if (cuda >= Version{12}) {
+    packages.push_back(fmt::format("cuda-version={}", cuda[0]));
+  }
+  if (installed) {
+    packages.insert(packages.begin(), "--force-reinstall");
+  }
+  Advice fix{"install NVIDIA's libraries in this environment", {conda_install_command(facts, packages)}};
+  search_folders(facts, {unreached, ignores_path(facts, loads)}, fix);
+  return fix;
+}
+
+std::string wheel_requirement(const Facts& facts, const Framework& framework, const LibraryName& library,
+                              const std::string& wheel) {
+  const WantedWheel* wanted = first_where(framework.wanted_wheels, [&](const auto& one) { return one.name == wheel; });
+  const Package* installed = facts.python ? facts.python->package(wheel) : nullptr;
+  Strings bounds = {bound_for_gpu(wheel, target_of(facts).capability)};
+  if (wanted != nullptr && !wanted->versions.empty()) {
+    bounds.push_back(wanted->versions);
+  } else if (library.is("cudnn")) {
+    bounds.push_back(fmt::format("=={}.*", Version::of(library.tag)[0]));
+  } else if (installed != nullptr) {
+    bounds.push_back("==" + installed->version);
+  }
+  return wheel + trim(join(bounds, ","), ",");
+}
+
+Advice wheel_library_fix(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
+  const int major = framework.build.cuda->value[0];
+  Strings requirements;
+  Strings unreached;
+  bool installed = false;
+  for (const LoadAttempt* load : loads) {
+    const LibraryName library = *parse_library_name(load->name);
+    const std::string wheel = wheel_of(library, major).value_or("");
+    add_once(requirements, wheel_requirement(facts, framework, library, wheel));
+    if (!facts.python || facts.python->site_packages.empty()) {
+      continue;
+    }
+    installed |= facts.python->package(wheel) != nullptr;
+    const std::string folder = path::join(facts.python->site_packages, wheel_folder_of(library, major));
+    if (!would_find_in(framework, *load, folder, true)) {
+      add_once(unreached, folder);
+    }
+  }
+  Advice fix{
+      installed ? "reinstall NVIDIA's packages in this environment" : "install NVIDIA's packages in this environment",
+      installed ? reinstall_commands(facts, requirements) : install_commands(facts, requirements)};
+  search_folders(facts, {unreached, ignores_path(facts, loads)}, fix);
+  return fix;
+}
+
+Advice toolkit_fix(const Framework& framework, const LoadGroup& loads) {
+  Strings downloads;
+  for (const LoadAttempt* load : loads) {
+    const LibraryName library = *parse_library_name(load->name);
+    if (library.from_toolkit()) {
+      const auto releases = releases_with({load->name});
+      const Fact<Version>& cuda = framework.build.cuda;
+      add_once(downloads, fmt::format("the CUDA toolkit {} from https://developer.nvidia.com/cuda-toolkit-archive",
+                                      cuda       ? cuda->value.text()
+                                      : releases ? releases->text()
+                                                 : "that it was built for"));
+    } else if (library.is("cudnn")) {
+      add_once(downloads, fmt::format("cuDNN {} from https://developer.nvidia.com/cudnn-archive", library.tag));
+    } else {
+      add_once(downloads, fmt::format("{} from https://developer.nvidia.com", library.component->title));
+    }
+  }
+  return {"install " + list_in_words(downloads)};
+}
+
+}  // namespace
+
+std::vector<Advice> library_fixes(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
+  const Fact<Version>& cuda = framework.build.cuda;
+  if (framework.is_program() || !cuda) {
+    return {toolkit_fix(framework, loads)};
+  }
+  const bool windows = facts.on_windows();
+  // Its Windows wheels hold NVIDIA's libraries themselves.
+  if (windows && framework.traits().bundles_libraries && !has_conda_package(facts, framework.name)) {
+    return {reinstall_fix(facts, framework)};
+  }
+  const auto has_wheel = [&cuda](const LoadAttempt* load) {
+    return wheel_of(*parse_library_name(load->name), cuda->value[0]).has_value();
+  };
+  // The wheels for CUDA 11 are of 11.7 and 11.8, whose names differ from those of 11.0.
+  const bool wheels_serve = std::ranges::all_of(loads, has_wheel) && cuda->value != Version{11, 0};
+  const bool has_wheels = facts.python && std::ranges::any_of(facts.python->packages, [](const Package& package) {
+                            return package.name.starts_with("nvidia-cu");
+                          });
+  const bool wants_wheels = !framework.wanted_wheels.empty() && !has_conda_package(facts, "cudnn");
+  if (facts.in_conda() && !(wheels_serve && (has_wheels || wants_wheels))) {
+    return {conda_library_fix(facts, framework, loads)};
+  }
+  if (is_externally_managed(facts)) {
+    return {gpu_build_fix(facts, framework), toolkit_fix(framework, loads)};
+  }
+  if (wheels_serve) {
+    const Advice wheels = wheel_library_fix(facts, framework, loads);
+    // On Windows the wheels need a longer PATH in every terminal, and NVIDIA's installer sets it for good.
+    return windows ? std::vector{wheels, toolkit_fix(framework, loads)} : std::vector{wheels};
+  }
+  return {toolkit_fix(framework, loads)};
+}
+
+std::vector<Advice> toolkit_fixes(const Facts& facts, const InstallToolkit& wanted) {
+  const auto& [cuda, cudnn, products, for_python] = wanted;
+  std::vector<Advice> fixes;
+  Strings downloads;
+  if (cuda) {
+    downloads.push_back("CUDA " + cuda->text() + " from https://developer.nvidia.com/cuda-toolkit-archive");
+  }
+  if (!cudnn.empty()) {
+    downloads.push_back("cuDNN " + cudnn + " from https://developer.nvidia.com/cudnn-archive");
+  }
+  fixes.push_back(
+      {fmt::format("install {}, put the folder with {} libraries on {}, and open a new terminal",
+                   downloads.empty() ? products + " from https://developer.nvidia.com" : list_in_words(downloads),
+                   downloads.size() > 1 ? "their" : "its", facts.search_variable())});
+  if (cuda && *cuda < Version{12} && for_python) {
+    Strings words = {"conda", "install", "-c", "conda-forge", "cudatoolkit=" + cuda->text()};
+    append(words, cudnn.empty() ? Strings() : Strings{"cudnn=" + cudnn});
+    Advice by_conda{"in a conda environment, activate it and install them there",
+                    {command_line(words, facts.machine.host.shell)}};
+    append(by_conda.commands, facts.on_windows() ? Strings() : Strings{std::string(kSearchCondaFolder)});
+    fixes.insert(facts.in_conda() ? fixes.begin() : fixes.end(), by_conda);
+  }
+  // NVIDIA's pip packages start with CUDA 11.2's names.
+  if (cuda >= Version{11, 2} && for_python) {
+    fixes.insert(fixes.begin(), {"on that machine, let whygpu install them into the Python environment; this needs no "
+                                 "administrator rights and no NVIDIA login",
+                                 {"whygpu fix"}});
+  }
+  return fixes;
+}
+
+Advice system_library_fix(const Facts& facts, const Strings& file_names) {
+  const Host& host = facts.machine.host;
+  const auto is_like = [&host](const char* id) {
+    return host.distribution && (host.distribution->value.id == id || has(host.distribution->value.like, id));
+  };
+  const bool apt = is_like("debian") || is_like("ubuntu");
+  Strings words = {apt ? "apt-get" : "dnf", "install"};
+  for (const auto& library : data::kSystemLibraries) {
+    if (has(file_names, library.file)) {
+      words.emplace_back(apt ? library.apt : library.dnf);
+    }
+  }
+  Advice fix{
+      (facts.on_windows() ? "install or repair the package or program that has " : "install the package that has ") +
+      list_in_words(file_names)};
+  if (words.size() == file_names.size() + 2 && (apt || is_like("fedora") || is_like("rhel"))) {
+    fix.commands.push_back(as_root(command_line(words, host.shell), host));
+  }
+  return fix;
+}
+
+}  // namespace whygpu

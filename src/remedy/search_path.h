@@ -1,0 +1,17 @@
+// Changes to where a process looks for libraries.
+#pragma once
+
+#include "facts/facts.h"
+#include "rules/finding.h"
+
+namespace whygpu {
+
+constexpr std::string_view kSearchCondaFolder =
+    R"(export LD_LIBRARY_PATH="$CONDA_PREFIX/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}")";
+
+std::string removal_command(const Facts& facts, const RemoveFrom& removal);
+/// Adds to the advice what makes the process search the folders.
+void search_folders(const Facts& facts, const SearchFolders& search, Advice& advice);
+Advice path_change_fix(const Facts& facts, const PathChange& change);
+
+}  // namespace whygpu

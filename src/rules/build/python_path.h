@@ -1,0 +1,29 @@
+// Folders that come before the environment's own on sys.path.
+#pragma once
+
+#include "facts/facts.h"
+#include "rules/finding.h"
+
+namespace whygpu {
+
+inline std::optional<PythonPathEntry> intruding_entry(const Facts& facts, const std::string& folder) {
+  for (const PythonPathEntry& entry : facts.python ? facts.python->path : std::vector<PythonPathEntry>()) {
+    using Origin = PythonPathEntry::Origin;
+    if (entry.folder == folder && (entry.origin == Origin::user_site || entry.origin == Origin::variable)) {
+      return entry;
+    }
+  }
+  return std::nullopt;
+}
+
+inline std::string name_of(const PythonPathEntry& entry) {
+  return entry.origin == PythonPathEntry::Origin::user_site ? "your user site" : "PYTHONPATH";
+}
+
+inline Fix bypass_fix(const PythonPathEntry& entry) {
+  return entry.origin == PythonPathEntry::Origin::user_site
+             ? Fix{"make Python ignore your user site", {SetVariable{"PYTHONNOUSERSITE", "1"}}}
+             : Fix{"take that folder off PYTHONPATH", {RemoveFrom{"PYTHONPATH", {entry.folder}}}};
+}
+
+}  // namespace whygpu

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+#include "data/causes.h"
+#include "facts/quote.h"
+#include "rules/action.h"
+
+namespace whygpu {
+
+/// A row of data/causes.toml. A name that is not there does not compile.
+class Cause {
+ public:
+  consteval Cause(const char* name) {
+    while (data::kCauses[index_].name != name) {
+      ++index_;
+    }
+  }
+
+  /// For a name that comes from data/.
+  static Cause named(std::string_view name);
+
+  const data::CausesRow& row() const { return data::kCauses[index_]; }
+  std::string_view name() const { return row().name; }
+  /// Among independent faults, the lowest is fixed first.
+  std::size_t rank() const { return index_; }
+  bool operator==(const Cause&) const = default;
+
+ private:
+  Cause() = default;
+
+  std::size_t index_ = 0;
+};
+
+enum class Severity { error, warning, note };
+enum class Certainty { certain, likely, possible };
+
+/// How closely a text ties a finding to the failure. It plays no part for a machine that is looked at.
+enum class Tie {
+  ended_run,
+  shown,
+  listed,  ///< It follows from a list of what is installed, which may be of another attempt.
+};
+
+struct Evidence {
+  std::string label;  ///< One short word: "needs", "found", "why".
+  std::string text;
+};
+
+/// A fix in words, for one shell and package manager.
+struct Advice {
+  std::string summary;
+  Strings commands;  ///< Ready to paste into the user's shell, in order.
+  /// `whygpu fix` can do it.
+  bool automatic = false;
+  /// Lines that are not for the user's shell, and the step that leads to where they are typed, unless the summary says.
+  std::string then;
+  Strings lines;
+};
+
+struct Finding {
+  Cause cause;
+  Severity severity = Severity::error;
+  Certainty certainty = Certainty::certain;
+  std::string framework;  ///< Empty for a finding about the machine.
+  /// One plain fact in lower case, with no full stop and no remedy.
+  std::string summary;
+  std::vector<Evidence> evidence;
+  Strings notes;
+  /// Alternatives, the best first.
+  std::vector<Fix> fixes;
+  /// The same, as remedy/ has worded them.
+  std::vector<Advice> advice;
+  Tie tie = Tie::shown;
+  /// The program fails even on the CPU, so this matters on a machine without a GPU too.
+  bool stops_program = false;
+  /// What is lacking is, or may be, only out of this user's reach. Installing it again is no remedy.
+  bool needs_access = false;
+  /// The failed loads of its framework follow from it, and are folded into it.
+  bool explains_loads = false;
+
+  bool is_error() const { return severity == Severity::error; }
+  void show(std::string label, std::string text) { evidence.push_back({std::move(label), std::move(text)}); }
+  /// Lowers the certainty to what a fact of this basis can carry.
+  void rests_on(Basis basis) {
+    if (basis != Basis::seen && basis != Basis::predicted) {
+      certainty = std::max(certainty, Certainty::likely);
+    }
+  }
+};
+
+using Findings = std::vector<Finding>;
+
+/// An error that quotes the line which it rests on.
+Finding finding_at(const Quote& line, Cause cause, std::string summary);
+/// Makes the first likely and the others possible.
+Findings in_this_order(Findings candidates);
+bool has_error(const Findings& findings);
+
+}  // namespace whygpu

@@ -1,0 +1,226 @@
+#include "rules/verdict.h"
+
+#include <fmt/format.h>
+
+#include "rules/unread.h"
+
+namespace whygpu {
+namespace {
+
+std::string the_gpu(const Machine& machine) {
+  std::vector<Gpu> gpus = machine.usable_gpus();
+  if (gpus.empty() && machine.gpus) {
+    gpus = machine.gpus->value;
+  }
+  if (gpus.size() > 1) {
+    return fmt::format("your {} GPUs", gpus.size());
+  }
+  if (gpus.empty()) {
+    return "an NVIDIA GPU";
+  }
+  return (machine.host.assumed ? "the assumed " : "your ") + (gpus.front().name.empty() ? "GPU" : gpus.front().name);
+}
+
+/// The errors that touch this framework, or the machine alone.
+std::vector<const Finding*> errors_of(const Findings& findings, const std::string& framework) {
+  std::vector<const Finding*> errors;
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::error && (finding.framework.empty() || finding.framework == framework)) {
+      errors.push_back(&finding);
+    }
+  }
+  return errors;
+}
+
+bool any_is_certain(const std::vector<const Finding*>& errors) {
+  return std::ranges::any_of(errors, [](const Finding* error) { return error->certainty == Certainty::certain; });
+}
+
+bool seems_without_gpu(const Findings& findings) {
+  return std::ranges::any_of(findings, [](const Finding& one) { return one.cause == "no-gpu" && !one.is_error(); });
+}
+
+/// What follows the framework's name.
+std::string fate_of(const Facts& facts, const Framework& framework, const Findings& findings) {
+  const Machine& machine = facts.machine;
+  const auto errors = errors_of(findings, framework.name);
+  const auto fails_at = [&framework](Stage stage) {
+    return std::ranges::any_of(framework.loads,
+                               [stage](const auto& load) { return load.failed() && load.stage == stage; });
+  };
+  if (errors.empty() &&
+      (is_machine_unread(facts) || is_framework_unread(facts, framework, seems_without_gpu(findings)))) {
+    return "could not be judged in full";
+  }
+  if (!framework.installed && !is_build_unread(facts, framework)) {
+    return "is not installed";
+  }
+  if (errors.empty() && (seems_without_gpu(findings) || framework.build.lacks_cuda())) {
+    const bool falls_back = !framework.traits().needs_gpu && !framework.is_program();
+    return falls_back ? "will run on the CPU" : "has no GPU to run on";
+  }
+  if (errors.empty()) {
+    if (std::ranges::any_of(framework.loads, [](const auto& load) { return load.outcome == Outcome::unknown; }) ||
+        !framework.build.kind) {
+      return "could not be judged in full";
+    }
+    const bool warned = std::ranges::any_of(findings, [&framework](const Finding& finding) {
+      return finding.severity == Severity::warning && finding.framework == framework.name;
+    });
+    return (machine.has_gpu() ? "is set up to use " + the_gpu(machine) : "has the libraries that it needs for a GPU") +
+           (warned ? ", with a warning" : "");
+  }
+  const char* will = any_is_certain(errors) ? "will" : "will probably";
+  if (std::ranges::any_of(errors, &Finding::stops_program)) {
+    return fmt::format("{} fail to start", will);
+  }
+  const bool only_late =
+      std::ranges::all_of(errors, [](const Finding* error) { return error->cause.row().of_a_library; });
+  if (only_late && !fails_at(Stage::gpu)) {
+    return fmt::format("{} find {}, and then fail", will, the_gpu(machine));
+  }
+  return fmt::format("{} not use {}", will, the_gpu(machine));
+}
+
+std::string headline_without_framework(const Facts& facts, const Findings& findings) {
+  const Machine& machine = facts.machine;
+  const auto errors = errors_of(findings, "");
+  if (facts.python && errors.size() == 1 && errors.front()->cause == "platform-unsupported") {
+    return "No GPU framework can run in " + facts.python->executable + ".";
+  }
+  std::string sentence = "Nothing can be said of a GPU or its driver from these files";
+  if (machine.lacks_gpu()) {
+    sentence = "This machine has no NVIDIA GPU";
+  } else if (seems_without_gpu(findings)) {
+    sentence = "No NVIDIA GPU was found";
+  } else if (!errors.empty()) {
+    sentence =
+        fmt::format("Programs {} use {}", any_is_certain(errors) ? "cannot" : "probably cannot", the_gpu(machine));
+  } else if (is_machine_unread(facts)) {
+    sentence = "The GPU and its driver could not be judged in full";
+  } else if (machine.has_gpu()) {
+    sentence = fmt::format("No fault was found in {} or the driver", the_gpu(machine));
+  }
+  if (facts.python && (facts.python->path.empty() || is_python_unread(facts))) {
+    return sentence + ", but what " + facts.python->executable + " has installed could not be read.";
+  }
+  if (is_python_unread(facts)) {
+    return sentence + ", but which Python this is could not be read.";
+  }
+  return sentence + (facts.python ? ", and " + facts.python->executable + " has no GPU framework installed." : ".");
+}
+
+std::string machine_headline(const Facts& facts, const Findings& findings) {
+  if (facts.frameworks.empty()) {
+    return headline_without_framework(facts, findings);
+  }
+  std::string place;
+  if (facts.python) {
+    const bool has_own_folder = facts.python->kind != Python::Kind::system;
+    place = " in " + (has_own_folder ? facts.python->prefix : facts.python->executable);
+  }
+  Strings clauses;
+  for (const Framework& framework : facts.frameworks) {
+    const std::string fate = fate_of(facts, framework, findings);
+    if (!clauses.empty()) {
+      clauses.push_back(framework.label() + " " + fate);
+    } else {
+      clauses.push_back(framework.installed ? framework.label() + place + " " + fate
+                                            : framework.label() + " " + fate + place);
+    }
+  }
+  if (facts.machine.lacks_gpu()) {
+    return join(clauses, "; ") + ": this machine has no NVIDIA GPU.";
+  }
+  return join(clauses, "; ") + (seems_without_gpu(findings) ? ": no NVIDIA GPU was found." : ".");
+}
+
+/// A CPU build beside another framework's GPU build has mostly come in as some package's dependency.
+void tone_down_bystanders(const Facts& facts, Findings& findings) {
+  const bool has_gpu_build = std::ranges::any_of(facts.frameworks, [&facts](const Framework& one) {
+    return one.build.uses_cuda() || is_build_unread(facts, one);
+  });
+  for (Finding& finding : findings) {
+    const Framework* framework = facts.framework(finding.framework);
+    if (has_gpu_build && framework != nullptr && !framework->asked_for && framework->build.lacks_cuda() &&
+        (finding.cause == "cpu-only-build" || finding.cause == "wrong-environment")) {
+      finding.severity = Severity::note;
+      finding.notes = {"this matters only if you want it on the GPU too; then run: whygpu check " + framework->name};
+      finding.fixes.clear();
+    }
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+}
+
+/// Where there is no GPU and none is asked for, only what stops a program on the CPU too is a fault.
+void keep_what_matters_without_gpu(const Facts& facts, bool without_gpu, Diagnosis& diagnosis) {
+  const auto dropped = std::erase_if(diagnosis.findings, [](const Finding& finding) {
+    return (!finding.framework.empty() || (finding.cause == "platform-unsupported" && finding.is_error())) &&
+           !finding.stops_program;
+  });
+  if (without_gpu && dropped > 0) {
+    diagnosis.unchecked.emplace_back(
+        "whether this would work on a machine with a GPU; --require-gpu lists what is lacking");
+  }
+  for (const Framework& framework : facts.frameworks) {
+    if (without_gpu && framework.traits().warns_and_goes_on && framework.build.uses_cuda() &&
+        !has_error(diagnosis.findings)) {
+      diagnosis.findings.push_back(harmless_warnings(framework));
+    }
+  }
+}
+
+void list_limits(const Facts& facts, Diagnosis& diagnosis) {
+  const Machine& machine = facts.machine;
+  append(diagnosis.unchecked, unread_phrases(facts, seems_without_gpu(diagnosis.findings)));
+  append(diagnosis.unchecked, facts.unchecked);
+  if (!machine.gpus && !machine.has_gpu()) {
+    diagnosis.unchecked.emplace_back("the GPU and the driver; name them with --assume-gpu and --assume-driver");
+  } else if (machine.has_gpu() && !machine.host.assumed && !machine.driver.error && diagnosis.verdict == Verdict::ok) {
+    diagnosis.unchecked.emplace_back("whether the driver answers, since it was not asked");
+  }
+  if (diagnosis.verdict == Verdict::ok && machine.has_gpu() && !facts.frameworks.empty()) {
+    diagnosis.unchecked.emplace_back(kComputationUnchecked);
+  }
+}
+
+bool nothing_was_judged(const Facts& facts, const Findings& findings) {
+  const auto is_unread = [](const Framework& framework) {
+    return !framework.build.kind || std::ranges::any_of(framework.loads, [](const LoadAttempt& load) {
+      return load.outcome == Outcome::unknown && load.stage != Stage::optional;
+    });
+  };
+  const bool without_gpu = seems_without_gpu(findings);
+  const auto has_gap = [&](const Framework& framework) { return is_framework_unread(facts, framework, without_gpu); };
+  if (is_machine_unread(facts) || is_python_unread(facts) || std::ranges::any_of(facts.frameworks, has_gap)) {
+    return true;
+  }
+  if (without_gpu) {
+    return false;
+  }
+  if (facts.frameworks.empty()) {
+    return (!facts.machine.gpus && !facts.machine.has_gpu()) || (facts.python && facts.python->path.empty());
+  }
+  return std::ranges::any_of(facts.frameworks, is_unread);
+}
+
+}  // namespace
+
+Diagnosis verdict_on_machine(const Facts& facts, Findings findings) {
+  tone_down_bystanders(facts, findings);
+  const bool without_gpu = seems_without_gpu(findings);
+  Diagnosis diagnosis{.findings = std::move(findings)};
+  if (without_gpu || is_gpu_unread(facts)) {
+    keep_what_matters_without_gpu(facts, without_gpu, diagnosis);
+  }
+  if (has_error(diagnosis.findings)) {
+    diagnosis.verdict = Verdict::problem;
+  } else if (nothing_was_judged(facts, diagnosis.findings)) {
+    diagnosis.verdict = Verdict::unknown;
+  }
+  diagnosis.summary = machine_headline(facts, diagnosis.findings);
+  list_limits(facts, diagnosis);
+  return diagnosis;
+}
+
+}  // namespace whygpu
