@@ -22,14 +22,6 @@ if(WHYGPU_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-if(MSVC)
-  add_compile_options(/bigobj)
-  if(WHYGPU_PROGRAM)
-    # whygpu must start where the Visual C++ runtime is missing: that is one of the faults it names.
-    set(CMAKE_MSVC_RUNTIME_LIBRARY "MultiThreaded$<$<CONFIG:Debug>:Debug>")
-  endif()
-endif()
-
 include(cmake/layers.cmake)
 if(NOT WHYGPU_PROGRAM)
   include(cmake/library.cmake)
@@ -54,7 +46,7 @@ whygpu_layer(solve USES base cuda LIBRARIES whygpu_fmt)
 whygpu_layer(logs USES base secrets cuda facts solve LIBRARIES whygpu_re2 nlohmann_json::nlohmann_json)
 whygpu_layer(rules USES base cuda facts solve LIBRARIES whygpu_fmt)
 include(cmake/rules.cmake)
-whygpu_layer(remedy USES base cuda facts solve rules LIBRARIES whygpu_fmt)
+whygpu_layer(remedy USES base cuda packaging facts solve rules LIBRARIES whygpu_fmt)
 whygpu_layer(report USES base secrets cuda facts solve rules LIBRARIES whygpu_fmt nlohmann_json::nlohmann_json)
 
 # What looks at any machine, through System.

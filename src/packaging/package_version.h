@@ -15,7 +15,7 @@ struct PackageVersion {
   class Number {
    public:
     explicit Number(std::string_view digits = "");
-    auto operator<=>(const Number&) const = default;
+    auto operator<=>(const Number&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it.
 
    private:
     std::size_t length_;

@@ -63,7 +63,7 @@ class Wording {
   void operator()(const InstallPackages& packages) {
     Strings arguments = packages.alone ? Strings{"--no-deps"} : Strings();
     append(arguments, packages.requirements);
-    add((packages.anew ? reinstall_commands : install_commands)(facts_, arguments));
+    add(install_commands(facts_, arguments));
   }
 
   void operator()(const InstallWithConda& conda) {
@@ -76,6 +76,7 @@ class Wording {
   void operator()(const InstallGpuBuild& build) { become({gpu_build_fix(facts_, named(build.framework))}); }
   void operator()(const ReinstallBuild& build) { become({reinstall_fix(facts_, named(build.framework))}); }
   void operator()(const LeaveWindowsBuild& build) { become(windows_recipes(facts_, named(build.framework))); }
+  void operator()(const InstallCompiler& tools) { become({compiler_tools_fix(facts_, named(tools.framework))}); }
   void operator()(const InstallToolkit& toolkit) { become(toolkit_fixes(facts_, toolkit)); }
   void operator()(const InstallSystemLibraries& libraries) { become({system_library_fix(facts_, libraries.files)}); }
   void operator()(const InstallDriver& driver) { become({driver_install_fix(facts_.machine, driver.at_least)}); }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "remedy/install_conda.h"
+#include "remedy/packages.h"
 #include "remedy/shell.h"
 
 namespace whygpu {
@@ -75,26 +76,20 @@ Advice gpu_build_fix(const Facts& facts, const Framework& framework) {
     // The command for Windows names the framework's own index, and is right on Linux too.
     target.os = Os::windows;
   }
-  const Solution solution = solve(framework.name, target, framework.build.release());
+  const BuildChange change = choose_gpu_build(facts, framework, target);
+  const Solution& solution = change.solution;
   if (!solution.release) {
     const char* first = solution.constraint == Constraint::driver ? "update the NVIDIA driver first. " : "";
     return {first + solution.obstacle};
   }
-  // pip takes an installed CPU build for the same release, so it must go first.
   Strings installed =
       from_own_index && framework.installed ? Strings{std::string(framework.traits().module)} : Strings();
-  for (const Package& package : framework.packages) {
-    add_once(installed, package.name);
+  for (const std::string& name : change.removed) {
+    add_once(installed, name);
   }
-  Strings arguments = solution.release->pip_arguments;
-  // These are built for one release of PyTorch, and go with it.
-  for (const std::string& companion : solution.release->companions) {
-    const std::string name = companion.substr(0, companion.find_first_of("=<>"));
-    if (facts.python && facts.python->package(name) != nullptr) {
-      installed.push_back(name);
-      arguments.insert(arguments.begin() + 1, companion);
-    }
-  }
+  append(installed, change.companions);
+  Strings arguments = change.requirements;
+  append(arguments, change.index.empty() ? Strings() : Strings{"--index-url", change.index});
   Advice fix{fmt::format("install {} {} for CUDA {}", framework.title, solution.release->version.text(),
                          solution.release->cuda.text())};
   if (is_externally_managed(facts)) {

@@ -28,6 +28,8 @@ std::vector<Advice> library_fixes(const Facts& facts, const Framework& framework
                                   const std::vector<const LoadAttempt*>& loads);
 /// Installs NVIDIA's libraries on a machine of which little is known.
 std::vector<Advice> toolkit_fixes(const Facts& facts, const InstallToolkit& wanted);
+/// Installs NVIDIA's package that has ptxas and libdevice.
+Advice compiler_tools_fix(const Facts& facts, const Framework& framework);
 /// Installs libraries that are not NVIDIA's from the distribution.
 Advice system_library_fix(const Facts& facts, const Strings& file_names);
 /// The ways to a GPU build of a framework whose later releases have none for Windows.

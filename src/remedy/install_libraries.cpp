@@ -4,6 +4,7 @@
 #include "cuda/library_names.h"
 #include "remedy/install.h"
 #include "remedy/install_conda.h"
+#include "remedy/packages.h"
 #include "remedy/search_path.h"
 #include "remedy/shell.h"
 #include "rules/libraries/windows.h"
@@ -51,21 +52,6 @@ Advice conda_library_fix(const Facts& facts, const Framework& framework, const L
   return fix;
 }
 
-std::string wheel_requirement(const Facts& facts, const Framework& framework, const LibraryName& library,
-                              const std::string& wheel) {
-  const WantedWheel* wanted = first_where(framework.wanted_wheels, [&](const auto& one) { return one.name == wheel; });
-  const Package* installed = facts.python ? facts.python->package(wheel) : nullptr;
-  Strings bounds = {bound_for_gpu(wheel, target_of(facts).capability)};
-  if (wanted != nullptr && !wanted->versions.empty()) {
-    bounds.push_back(wanted->versions);
-  } else if (library.is("cudnn")) {
-    bounds.push_back(fmt::format("=={}.*", Version::of(library.tag)[0]));
-  } else if (installed != nullptr) {
-    bounds.push_back("==" + installed->version);
-  }
-  return wheel + trim(join(bounds, ","), ",");
-}
-
 Advice wheel_library_fix(const Facts& facts, const Framework& framework, const LoadGroup& loads) {
   const int major = framework.build.cuda->value[0];
   Strings requirements;
@@ -74,7 +60,7 @@ Advice wheel_library_fix(const Facts& facts, const Framework& framework, const L
   for (const LoadAttempt* load : loads) {
     const LibraryName library = *parse_library_name(load->name);
     const std::string wheel = wheel_of(library, major).value_or("");
-    add_once(requirements, wheel_requirement(facts, framework, library, wheel));
+    add_once(requirements, wheel_requirement(facts, framework, library, framework.wanted_wheels));
     if (!facts.python || facts.python->site_packages.empty()) {
       continue;
     }
@@ -175,6 +161,15 @@ std::vector<Advice> toolkit_fixes(const Facts& facts, const InstallToolkit& want
                                  {"whygpu fix"}});
   }
   return fixes;
+}
+
+Advice compiler_tools_fix(const Facts& facts, const Framework& framework) {
+  const int major = framework.build.cuda.value().value[0];
+  const std::string wheel = major >= 13 ? "nvidia-cuda-nvcc" : fmt::format("nvidia-cuda-nvcc-cu{}", major);
+  const Package* installed = facts.python ? facts.python->package(wheel) : nullptr;
+  return {"install NVIDIA's compiler tools in this environment",
+          installed != nullptr ? reinstall_commands(facts, {wheel + "==" + installed->version})
+                               : install_commands(facts, {wheel})};
 }
 
 Advice system_library_fix(const Facts& facts, const Strings& file_names) {

@@ -2,37 +2,18 @@
 
 #include "base/path.h"
 #include "data/wheels.h"
-#include "inspect/frameworks.h"
 #include "inspect/python_packages.h"
-#include "remedy/install.h"
+#include "remedy/packages.h"
 #include "repair/error.h"
 #include "repair/package_steps.h"
 #include "repair/requirements.h"
+#include "rules/target.h"
 
 namespace whygpu {
-namespace {
-
-std::vector<Package> gpu_packages_of(const Framework& framework) {
-  std::vector<Package> packages = framework.packages;
-  std::erase_if(packages, [&row = framework_named(framework.name)](const Package& package) {
-    return has(row.cpu_packages, package.name);
-  });
-  return packages;
-}
-
-InstallStep step_that_replaces(const Framework& framework) {
-  InstallStep step{.framework = framework.name};
-  for (const Package& package : framework.packages) {
-    add_once(step.removed, package.name);
-  }
-  return step;
-}
-
-}  // namespace
 
 const data::FrameworksRow* framework_of_package(const std::string& name) {
   return first_where(data::kFrameworks, [&name](const auto& row) {
-    return has(row.packages, name) || name == row.name || name.starts_with(std::string(row.name) + "-cuda");
+    return has(row.packages, name) || name == row.name || (!row.plugins.empty() && name.starts_with(row.plugins));
   });
 }
 
@@ -42,40 +23,26 @@ std::string pytorch_index(const Process& process, const std::string& build) {
 }
 
 InstallStep build_step(const Facts& facts, const Framework& framework) {
-  const std::vector<Package> gpu_packages = gpu_packages_of(framework);
-  const Version keep = gpu_packages.size() == 1 ? Version::of(gpu_packages.front().version) : framework.build.release();
-  const Solution solution = solve(framework.name, target_of(facts), keep);
-  if (!solution.release) {
-    throw RepairError(solution.obstacle);
+  const BuildChange change = choose_gpu_build(facts, framework, target_of(facts));
+  if (!change.solution.release) {
+    throw RepairError(change.solution.obstacle);
   }
-  const Release& release = *solution.release;
-  InstallStep step = step_that_replaces(framework);
-  // A plugin whose files are gone is not among the framework's packages.
-  for (const Package& package : facts.python ? facts.python->packages : std::vector<Package>()) {
-    if (package.name.starts_with(framework.name + "-cuda")) {
-      add_once(step.removed, package.name);
-    }
-  }
-  step.source = InstallStep::Source::index_in_full;
-  step.summary =
-      fmt::format("replace {} with {} for CUDA {}", framework.label(),
-                  release.version == keep ? "its build" : release.version.text() + ", built", release.cuda.text());
-  step.requirements = release.pip_arguments;
-  if (const auto option = std::ranges::find(step.requirements, "--index-url"); option != step.requirements.end()) {
-    step.index_url = pytorch_index(facts.process, path::name(*(option + 1)));
-    step.requirements.erase(option, option + 2);
-  }
-  step.renewed = {parse_requirement(step.requirements.front()).name};
+  const Release& release = *change.solution.release;
+  const bool same_release = release.version == framework.build.release();
+  InstallStep step{
+      .framework = framework.name,
+      .summary = fmt::format("replace {} with {} for CUDA {}", framework.label(),
+                             same_release ? "its build" : release.version.text() + ", built", release.cuda.text()),
+      .source = InstallStep::Source::index_in_full,
+      .requirements = change.requirements,
+      .index_url = change.index.empty() ? "" : pytorch_index(facts.process, path::name(change.index)),
+      .renewed = {parse_requirement(change.requirements.front()).name},
+      .removed = change.removed};
+  append(step.renewed, change.companions);
   const auto* size = first_where(data::kWholeBuilds, [&](const auto& row) {
     return row.framework == framework.name && row.cuda == release.cuda[0];
   });
   step.megabytes = size != nullptr && release.libraries == Release::Libraries::included ? size->megabytes : 0;
-  for (const std::string& companion : release.companions) {
-    if (const std::string name = parse_requirement(companion).name; facts.python && facts.python->package(name)) {
-      step.requirements.push_back(companion);
-      step.renewed.push_back(name);
-    }
-  }
   return step;
 }
 
@@ -85,39 +52,37 @@ std::optional<InstallStep> untangling_step(const Framework& framework) {
     return std::nullopt;
   }
   const Package& kept = gpu_packages.front();
-  InstallStep step = step_that_replaces(framework);
-  step.summary = fmt::format("keep only {} {}, and write its files anew", kept.name, kept.version);
-  step.requirements = {kept.name + "==" + kept.version};
-  step.renewed = {kept.name};
+  InstallStep step{.framework = framework.name,
+                   .summary = fmt::format("keep only {} {}, and write its files anew", kept.name, kept.version),
+                   .requirements = {kept.name + "==" + kept.version},
+                   .renewed = {kept.name}};
+  for (const Package& package : framework.packages) {
+    add_once(step.removed, package.name);
+  }
   return step;
 }
 
-std::optional<InstallStep> numpy_step(System& system, const Facts& facts, const Framework& framework) {
-  const Package* numpy = facts.python ? facts.python->package("numpy") : nullptr;
-  if (numpy == nullptr || Version::of(numpy->version)[0] < 2 || !framework.build.version ||
-      framework.build.release() >= Version::of(framework_named(framework.name).numpy_2_from)) {
-    return std::nullopt;
-  }
+InstallStep numpy_step(System& system, const Python& python, const Framework& framework) {
   Strings bounds = {"<2"};
   for (const Package& package : framework.packages) {
     for (const Requirement& one : read_requirements(system, package).or_empty()) {
-      if (one.name == "numpy" && !one.versions.empty() && one.applies(marker_variables(*facts.python))) {
+      if (one.name == "numpy" && !one.versions.empty() && one.applies(marker_variables(python))) {
         add_once(bounds, one.versions);
       }
     }
   }
-  return InstallStep{
-      .framework = framework.name,
-      .summary = fmt::format("replace NumPy {} with a NumPy 1, for {}", numpy->version, framework.label()),
-      .requirements = {"numpy" + join(bounds, ",")},
-      .renewed = {"numpy"}};
+  return InstallStep{.framework = framework.name,
+                     .summary = fmt::format("replace NumPy {} with a NumPy 1, for {}", python.package("numpy")->version,
+                                            framework.label()),
+                     .requirements = {"numpy" + join(bounds, ",")},
+                     .renewed = {"numpy"}};
 }
 
 Strings packages_left_without(System& system, const Facts& facts, const InstallStep& step) {
   // What is asked for with an extra, as jax[cuda12] is, brings back the parts that are set aside.
   const auto goes = [&step](const std::string& name) {
     return has(step.removed, name) && !has(step.renewed, name) &&
-           (has(framework_named(step.framework).cpu_packages, name) ||
+           (has(traits_of(step.framework).cpu_packages, name) ||
             parse_requirement(step.requirements.front()).extras.empty());
   };
   Strings sentences;

@@ -4,7 +4,7 @@
 #include "cuda/library_names.h"
 #include "data/wheels.h"
 #include "inspect/python_packages.h"
-#include "remedy/install.h"
+#include "remedy/packages.h"
 #include "repair/package_steps.h"
 #include "repair/requirements.h"
 
@@ -22,21 +22,10 @@ Version cuda_to_install(const Version& stated) {
   return stated.size() == 1 ? std::max(stated, oldest_cuda_with_wheels()) : stated;
 }
 
-std::string cudnn_versions(const Framework& framework, const LibraryName& library) {
-  const int major = Version::of(library.tag)[0];
-  const Fact<Version>& oldest = framework.build.cudnn;
-  const Version least = oldest && oldest->value[0] == major ? oldest->value : Version{major};
-  return fmt::format(">={},<{}", least.text(), major + 1);
-}
-
 class WheelList {
  public:
   WheelList(System& system, const Facts& facts, const Python& python, const Framework& framework, const Version& cuda)
-      : python_(python),
-        framework_(framework),
-        target_(target_of(facts)),
-        cuda_(cuda),
-        wanted_(framework.wanted_wheels) {
+      : facts_(facts), python_(python), framework_(framework), cuda_(cuda), wanted_(framework.wanted_wheels) {
     // Newer releases pin their libraries through this package.
     if (const Package* toolkit = python.package("cuda-toolkit");
         toolkit && Version::of(toolkit->version)[0] == cuda[0]) {
@@ -54,10 +43,7 @@ class WheelList {
     if (!library || !wheel || has(step_.renewed, *wheel)) {
       return;
     }
-    const std::string versions = versions_for(*library, *wheel);
-    const Package* installed = python_.package(*wheel);
-    const bool only_damaged = installed != nullptr && satisfies(installed->version, versions);
-    add(*wheel, only_damaged ? "==" + installed->version : versions);
+    add(*wheel, wheel_requirement(facts_, framework_, *library, wanted_));
 
     const bool cannot_bind = std::ranges::any_of(framework_.loads, [&](const LoadAttempt& load) {
       return load.name == file_name && load.outcome == Outcome::symbol_missing;
@@ -71,53 +57,32 @@ class WheelList {
 
   void add_compiler() {
     if (const auto* wheel = first_where(wanted_, [](const auto& one) { return contains(one.name, "cuda-nvcc"); })) {
-      add(wheel->name, wheel->versions);
+      add(wheel->name, wheel->name + wheel->versions);
     }
   }
 
  private:
   void add_dependency(std::string_view component, bool may_be_too_old) {
-    const std::string file_name = library_file_name(component, cuda_, target_.os).value_or("");
+    const std::string file_name = library_file_name(component, cuda_, facts_.os()).value_or("");
     const auto library = parse_library_name(file_name);
     const auto wheel = library ? wheel_of(*library, cuda_[0]) : std::nullopt;
     if (library && wheel && python_.package(*wheel) == nullptr) {
       add_library(file_name);
     } else if (library && wheel && may_be_too_old && !has(step_.renewed, *wheel)) {
-      add(*wheel, versions_for(*library, *wheel));
+      add(*wheel, *wheel + wheel_versions(facts_, framework_, *library, wanted_));
     }
   }
 
-  std::string versions_for(const LibraryName& library, const std::string& wheel) const {
-    const WantedWheel* wanted =
-        first_where(wanted_, [&](const auto& one) { return one.name == wheel && !one.versions.empty(); });
-    Strings bounds = wanted != nullptr ? Strings{wanted->versions} : Strings();
-    const std::vector<Clause> clauses = split_clauses(join(bounds, ","));
-    if (std::ranges::any_of(clauses, &Clause::pins)) {
-      return bounds.front();
-    }
-    if (library.is("cudnn")) {
-      bounds =
-          std::ranges::any_of(clauses, &Clause::is_upper_bound) ? bounds : Strings{cudnn_versions(framework_, library)};
-    } else if (bounds.empty() && !contains(wheel, "-cu1")) {
-      // Such a name serves every CUDA from 13 on. Its version starts with the number in its Linux file's name.
-      const auto on_linux =
-          parse_library_name(library_file_name(library.component->name, cuda_, Os::linux).value_or(""));
-      bounds = on_linux ? Strings{"==" + on_linux->tag + ".*"} : Strings();
-    }
-    bounds.push_back(bound_for_gpu(wheel, target_.capability));
-    return trim(join(bounds, ","), ",");
-  }
-
-  void add(const std::string& wheel, const std::string& versions) {
+  void add(const std::string& wheel, const std::string& requirement) {
     step_.renewed.push_back(wheel);
-    step_.requirements.push_back(wheel + versions);
+    step_.requirements.push_back(requirement);
     const data::WheelsRow* row = wheel_row(wheel);
     step_.megabytes += row != nullptr ? row->megabytes : 0;
   }
 
+  const Facts& facts_;
   const Python& python_;
   const Framework& framework_;
-  Target target_;
   Version cuda_;
   std::vector<WantedWheel> wanted_;
   InstallStep step_;

@@ -28,8 +28,7 @@ void offer_repair(const RepairOffer& offer, const InspectRequest& request, const
   const std::string command =
       trim(whygpu_command("fix", *facts.python, shell) + " " + (flags.empty() ? "" : command_line(flags, shell)));
   for (Finding& finding : diagnosis.findings) {
-    const bool only_slow = finding.cause == "gpu-arch-unsupported" && finding.severity != Severity::error;
-    if (may_be_mended(finding) && has(offer.frameworks, finding.framework) && !only_slow) {
+    if (may_be_mended(finding) && has(offer.frameworks, finding.framework)) {
       // A fix that ends with this terminal, or that takes no change at all, is quicker to try.
       const bool after_first = !finding.advice.empty() && (!offer.installs || finding.cause == "wrong-environment");
       finding.advice.insert(finding.advice.begin() + (after_first ? 1 : 0),

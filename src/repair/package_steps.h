@@ -27,8 +27,8 @@ std::string pytorch_index(const Process& process, const std::string& build);
 InstallStep build_step(const Facts& facts, const Framework& framework);
 /// The one GPU package of those that have overwritten each other, written anew. Nothing unless there is just one.
 std::optional<InstallStep> untangling_step(const Framework& framework);
-/// NumPy 1, if the framework cannot work with the NumPy that is there.
-std::optional<InstallStep> numpy_step(System& system, const Facts& facts, const Framework& framework);
+/// A NumPy 1 that the framework accepts, in place of the NumPy that is there.
+InstallStep numpy_step(System& system, const Python& python, const Framework& framework);
 
 /// Throws RepairError if these versions would break another framework. Returns a sentence for each other package whose
 /// requirements they no longer meet.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/path.h"
 #include "cuda/library_names.h"
 #include "packaging/specifier.h"
@@ -18,11 +20,31 @@
 namespace whygpu {
 namespace {
 
-bool is_about_libraries(const Finding& finding) { return finding.cause.row().of_a_library; }
+/// What `fix` can do with a finding's actions.
+enum class Task { replace_build, numpy_1, untangle, build_for_driver, have_libraries_load, compiler };
 
-bool is_about_the_build(const Finding& finding) {
-  return has(Strings{"cpu-only-build", "wrong-environment", "gpu-arch-unsupported", "platform-unsupported"},
-             finding.cause.name());
+std::optional<Task> task_for(const Finding& finding) {
+  const auto* build = finding.action<InstallGpuBuild>();
+  if (finding.severity == Severity::note || finding.needs_access) {
+    return std::nullopt;
+  }
+  if (build != nullptr && finding.action<InstallDriver>() != nullptr) {
+    return Task::build_for_driver;
+  }
+  if (build != nullptr && build->overwritten) {
+    return Task::untangle;
+  }
+  if (finding.is_error() && (build != nullptr || finding.action<LeaveWindowsBuild>() != nullptr)) {
+    return Task::replace_build;
+  }
+  if (finding.action<GoBackToNumpy1>() != nullptr) {
+    return Task::numpy_1;
+  }
+  if (finding.action<InstallCompiler>() != nullptr) {
+    return Task::compiler;
+  }
+  // Whether by hand it would take a variable, a package or a moved file, the hook has the right files loaded.
+  return finding.cause.row().of_a_library ? std::optional(Task::have_libraries_load) : std::nullopt;
 }
 
 /// The version that a requirement is likely to get, where it has an upper bound.
@@ -46,37 +68,27 @@ class Planner {
 
   Plan& plan() { return plan_; }
 
-  void plan_for(const Framework& framework, const Findings& faults, bool just_changed) {
-    const auto found = [&faults](std::string_view cause, Severity at_least = Severity::error) {
-      return std::ranges::any_of(
-          faults, [&](const auto& one) { return one.cause.name() == cause && one.severity <= at_least; });
-    };
-    const bool wrong_build = std::ranges::any_of(faults, [](const Finding& finding) {
-      return is_about_the_build(finding) && finding.severity == Severity::error;
-    });
-    const auto numpy = numpy_step(system_, facts_, framework);
-    const bool conflict = found("package-conflict", Severity::warning);
-    if (wrong_build || (conflict && !numpy && is_broken_by_conflict(framework, found("package-conflict")))) {
-      const auto untangling = wrong_build ? std::nullopt : untangling_step(framework);
+  void plan_for(const Framework& framework, const std::set<Task>& tasks, bool just_changed) {
+    const bool old_driver = tasks.contains(Task::build_for_driver);
+    if (tasks.contains(Task::replace_build)) {
+      add_replacement(build_step(facts_, framework), framework);
+    } else if (tasks.contains(Task::numpy_1)) {
+      add_install(numpy_step(system_, python_, framework), framework);
+    } else if (tasks.contains(Task::untangle)) {
+      const auto untangling = untangling_step(framework);
       add_replacement(untangling ? *untangling : build_step(facts_, framework), framework);
-    } else if (conflict && numpy) {
-      add_install(*numpy, framework);
-    } else if (const auto older = found("driver-too-old") ? build_for_old_driver(framework) : std::nullopt) {
-      add_replacement(*older, framework);
+    } else if (old_driver && has_build_for_driver(framework)) {
+      add_replacement(build_step(facts_, framework), framework);
     } else if (const auto restoring = restore_step(system_, facts_, framework, own_failures(framework))) {
       add_install(*restoring, framework);
-    } else if (!found("driver-too-old")) {
-      const bool libraries_fail = std::ranges::any_of(faults, is_about_libraries);
-      plan_libraries(framework, libraries_fail || (just_changed && leans_on_variables(framework)),
-                     found("compiler-tools-missing", Severity::warning));
+    } else if (!old_driver) {
+      plan_libraries(framework,
+                     tasks.contains(Task::have_libraries_load) || (just_changed && leans_on_variables(framework)),
+                     tasks.contains(Task::compiler));
     }
   }
 
  private:
-  static bool is_broken_by_conflict(const Framework& framework, bool is_error) {
-    return is_error || framework.packages.size() > 1;
-  }
-
   /// The failed loads for which no copy from elsewhere can stand in.
   static Strings own_failures(const Framework& framework) {
     Strings names;
@@ -97,10 +109,8 @@ class Planner {
   }
 
   /// A newer driver is the better cure than an older release, so that choice is left to the user.
-  std::optional<InstallStep> build_for_old_driver(const Framework& framework) const {
-    const bool has_other_build =
-        solve_release(framework.name, target_of(facts_), framework.build.release()).release.has_value();
-    return has_other_build ? std::optional(build_step(facts_, framework)) : std::nullopt;
+  bool has_build_for_driver(const Framework& framework) const {
+    return solve_release(framework.name, target_of(facts_), framework.build.release()).release.has_value();
   }
 
   /// What is installed here must be imported in place of the copy in `folder`.
@@ -255,11 +265,7 @@ class Planner {
 
 }  // namespace
 
-bool may_be_mended(const Finding& finding) {
-  return finding.severity != Severity::note && !finding.needs_access &&
-         (is_about_libraries(finding) || is_about_the_build(finding) ||
-          has(Strings{"package-conflict", "driver-too-old", "compiler-tools-missing"}, finding.cause.name()));
-}
+bool may_be_mended(const Finding& finding) { return task_for(finding).has_value(); }
 
 bool Plan::mends(const std::string& framework) const {
   const auto is_for_it = [&framework](const auto& step) { return step.framework == framework; };
@@ -272,15 +278,17 @@ Plan plan_repair(System& system, const Facts& facts, const Diagnosis& diagnosis,
   }
   Planner planner(system, facts, *facts.python);
   for (const Framework& framework : facts.frameworks) {
-    Findings faults = diagnosis.findings;
-    std::erase_if(faults, [&](const Finding& one) { return one.framework != framework.name || !may_be_mended(one); });
-    // What is merely unreadable must not be installed again.
-    const bool needs_access = std::ranges::any_of(diagnosis.findings, [&framework](const Finding& one) {
-      return one.framework == framework.name && one.needs_access;
-    });
+    std::set<Task> tasks;
+    bool needs_access = false;  // What is merely unreadable must not be installed again.
+    for (const Finding& finding : diagnosis.findings) {
+      if (const auto task = task_for(finding); task && finding.framework == framework.name) {
+        tasks.insert(*task);
+      }
+      needs_access |= finding.needs_access && finding.framework == framework.name;
+    }
     try {
-      if (framework.installed && !needs_access && (!faults.empty() || has(just_changed, framework.name))) {
-        planner.plan_for(framework, faults, has(just_changed, framework.name));
+      if (framework.installed && !needs_access && (!tasks.empty() || has(just_changed, framework.name))) {
+        planner.plan_for(framework, tasks, has(just_changed, framework.name));
       }
     } catch (const RepairError& obstacle) {
       add_once(planner.plan().obstacles, obstacle.what());

@@ -1,4 +1,5 @@
-// What is to be done about a finding. remedy/ words each for the user's shell and package manager.
+// What is to be done about a finding. remedy/ words each for the user's shell and package manager, and repair/
+// carries out those that lie inside a Python environment.
 #pragma once
 
 #include <optional>
@@ -56,8 +57,7 @@ struct ListCards {};
 struct BlacklistNouveau {};
 struct InstallPackages {
   Strings requirements;
-  bool anew = false;  ///< Their files are written again, and their dependencies left alone.
-  bool alone = false;
+  bool alone = false;  ///< Without what they require.
 };
 struct RemovePackages {
   Strings names;
@@ -79,6 +79,7 @@ struct SearchFolders {
 /// The GPU build that fits this machine, of the installed release if there is one.
 struct InstallGpuBuild {
   std::string framework;
+  bool overwritten = false;  ///< Several builds share one folder, which is worth mending even while it works.
 };
 struct ReinstallBuild {
   std::string framework;
@@ -94,6 +95,10 @@ struct GoBackToNumpy1 {
 struct InstallLibraries {
   std::string framework;
   Strings loads;
+};
+/// ptxas and libdevice, for a build that compiles GPU code as it runs.
+struct InstallCompiler {
+  std::string framework;
 };
 /// NVIDIA's libraries, on a machine of which little is known.
 struct InstallToolkit {
@@ -119,8 +124,8 @@ using Action =
     std::variant<Type, TypeAsRoot, Run, SetVariable, UnsetVariable, PrependTo, RemoveFrom, EditSavedPath,
                  SearchCondaFolder, SetAside, ShowOwner, JoinGroupOf, ListCards, BlacklistNouveau, InstallPackages,
                  RemovePackages, InstallWithConda, SearchFolders, InstallGpuBuild, ReinstallBuild, LeaveWindowsBuild,
-                 GoBackToNumpy1, InstallLibraries, InstallToolkit, InstallSystemLibraries, InstallPip, InstallDriver,
-                 InstallDriverLibrary, RebuildKernelModule, ChangeSearchPath>;
+                 GoBackToNumpy1, InstallLibraries, InstallCompiler, InstallToolkit, InstallSystemLibraries, InstallPip,
+                 InstallDriver, InstallDriverLibrary, RebuildKernelModule, ChangeSearchPath>;
 
 struct Fix {
   /// With no actions, a step that only a person can take.

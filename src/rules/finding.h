@@ -83,6 +83,16 @@ struct Finding {
   bool explains_loads = false;
 
   bool is_error() const { return severity == Severity::error; }
+  /// The first action of that kind among its fixes, or null.
+  template <class Kind>
+  const Kind* action() const {
+    for (const Fix& fix : fixes) {
+      if (const Action* found = first_where(fix.actions, [](auto& one) { return std::holds_alternative<Kind>(one); })) {
+        return std::get_if<Kind>(found);
+      }
+    }
+    return nullptr;
+  }
   void show(std::string label, std::string text) { evidence.push_back({std::move(label), std::move(text)}); }
   /// Lowers the certainty to what a fact of this basis can carry.
   void rests_on(Basis basis) {

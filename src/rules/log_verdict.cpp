@@ -40,13 +40,32 @@ std::string with_pronoun(const Framework& framework, const std::string& summary)
   return summary;
 }
 
+bool is_nameless(const Facts& facts) { return facts.frameworks.front().is_program() && !facts.remarks.names_program; }
+
+std::string problem_headline(const Facts& facts, const Log& log, const Finding& first, const std::string& subject) {
+  std::string what = subject + " could not use the GPU";
+  if (is_nameless(facts) && !log.stopped_by_fault) {
+    what = "The GPU cannot be used";
+  } else if (first.cause == "out-of-memory" || first.cause == "gpu-unused" || first.cause == "wrong-environment") {
+    what = subject + (first.cause == "gpu-unused" ? " ran on the CPU" : " failed");
+  } else if (facts.symptoms.import_failed && log.stopped_by_fault) {
+    what = subject + " failed to load";
+  } else if (is(log.ran_on, Log::Device::cpu)) {
+    what = subject + " fell back to the CPU";
+  }
+  const char* because = first.certainty == Certainty::certain  ? "because"
+                        : first.certainty == Certainty::likely ? "most likely because"
+                                                               : "perhaps because";
+  return fmt::format("{}, {} {}.", what, because,
+                     what.starts_with(subject) ? with_pronoun(facts.frameworks.front(), first.summary) : first.summary);
+}
+
 std::string log_headline(const Facts& facts, const Log& log, const Diagnosis& diagnosis) {
   const Framework& framework = facts.frameworks.front();
   const Fact<std::string>& version = framework.build.version;
-  const bool is_nameless = framework.is_program() && !facts.remarks.names_program;
   const std::string name =
       framework.label() + (version && version->basis == Basis::inferred ? " (going by its log)" : "");
-  const std::string subject = is_nameless ? "The program" : name;
+  const std::string subject = is_nameless(facts) ? "The program" : name;
   switch (diagnosis.verdict) {
     case Verdict::unrelated:
       return fmt::format("This failure is not about the GPU set-up: look at {}, \"{}\".", log.other_failure->place(),
@@ -73,22 +92,7 @@ std::string log_headline(const Facts& facts, const Log& log, const Diagnosis& di
     case Verdict::problem:
       break;
   }
-  const Finding& first = diagnosis.findings.front();
-  std::string what = subject + " could not use the GPU";
-  if (is_nameless && !log.stopped_by_fault) {
-    what = "The GPU cannot be used";
-  } else if (first.cause == "out-of-memory" || first.cause == "gpu-unused" || first.cause == "wrong-environment") {
-    what = subject + (first.cause == "gpu-unused" ? " ran on the CPU" : " failed");
-  } else if (facts.symptoms.import_failed && log.stopped_by_fault) {
-    what = subject + " failed to load";
-  } else if (is(log.ran_on, Log::Device::cpu)) {
-    what = subject + " fell back to the CPU";
-  }
-  const char* because = first.certainty == Certainty::certain  ? "because"
-                        : first.certainty == Certainty::likely ? "most likely because"
-                                                               : "perhaps because";
-  return fmt::format("{}, {} {}.", what, because,
-                     what.starts_with(subject) ? with_pronoun(framework, first.summary) : first.summary);
+  return problem_headline(facts, log, diagnosis.findings.front(), subject);
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ class Redaction {
   std::string folded(std::string_view text) const { return any_case_ ? lower(text) : std::string(text); }
   const std::string& stand_in(std::string_view spelling, const char* stem);
   std::string replace_uuid(std::string_view digits);
-  std::string replace(std::string_view text, bool among_sentences);
+  std::string replace(std::string_view given, bool among_sentences);
 
   bool any_case_;
   NameFinder finder_;

@@ -68,7 +68,7 @@ Finding package_clash(const Framework& framework, const std::vector<Package>& ow
     finding.show("result", fmt::format("{} is now {}", framework.build.folder, describe_build(framework.build)));
   }
   finding.notes.emplace_back("uninstalling only one deletes files that the other needs: remove both, then install one");
-  finding.fixes.push_back(fix_by(InstallGpuBuild{framework.name}));
+  finding.fixes.push_back(fix_by(InstallGpuBuild{.framework = framework.name, .overwritten = true}));
   return finding;
 }
 

@@ -94,11 +94,7 @@ std::optional<Finding> compiler_tools(const Facts& facts, const Framework& frame
     }
   }
   if (major >= 11) {
-    const std::string wheel = major >= 13 ? "nvidia-cuda-nvcc" : fmt::format("nvidia-cuda-nvcc-cu{}", major);
-    const Package* installed = facts.python ? facts.python->package(wheel) : nullptr;
-    finding.fixes.push_back({"install NVIDIA's compiler tools in this environment",
-                             {installed != nullptr ? InstallPackages{{wheel + "==" + installed->version}, true}
-                                                   : InstallPackages{{wheel}}}});
+    finding.fixes.push_back(fix_by(InstallCompiler{framework.name}));
   }
   return finding;
 }

@@ -131,6 +131,33 @@ TEST_F(Planning, ACpuBuildIsReplacedTogetherWithWhatIsBuiltAgainstIt) {
   EXPECT_EQ(step.source, InstallStep::Source::index_in_full);
 }
 
+TEST_F(Planning, ThePlanFollowsTheActionsAndNotTheCausesName) {
+  venv.add_cpu_pytorch();
+  const Facts facts = inspect(system, {});
+  Diagnosis renamed = diagnose(facts);
+  Diagnosis without_actions = renamed;
+  renamed.findings.at(0).cause = "driver-fault";
+  without_actions.findings.at(0).fixes.clear();
+  EXPECT_EQ(plan_repair(system, facts, renamed).installs.size(), 1U);
+  EXPECT_TRUE(plan_repair(system, facts, without_actions).empty());
+}
+
+TEST_F(Planning, ThePrintedCommandsNameWhatFixWouldInstall) {
+  venv.add_tensorflow_2_10();
+  venv.add_cpu_pytorch();
+  venv.add_package("torchvision", "0.26.0+cpu");
+  const Findings findings = diagnose(inspect(system, {})).findings;
+  const std::vector<InstallStep> installs = plan().installs;
+  ASSERT_EQ(installs.size(), 2U);
+  for (const InstallStep& step : installs) {
+    const Finding* finding =
+        first_where(findings, [&step](const auto& one) { return one.framework == step.framework; });
+    for (const std::string& requirement : step.requirements) {
+      EXPECT_THAT(finding->advice.at(0).commands, Contains(HasSubstr(requirement)));
+    }
+  }
+}
+
 TEST_F(Planning, NumpyGoesBackForAnOldFrameworkUnlessAnotherNeedsIt) {
   venv.add_tensorflow_2_10();
   venv.add_package("numpy", "2.1.0");

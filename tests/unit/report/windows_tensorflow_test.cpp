@@ -31,7 +31,7 @@ TEST_F(WindowsTensorFlow, WithoutAToolkitEightDllsAreOneFinding) {
                           "the driver is fine",
                           "\"CUDA Version: 12.0\" is the newest that it can run",
                           "stay on TensorFlow 2.10, with NumPy below 2",
-                          "nvidia-cudnn-cu11==8.*",
+                          "nvidia-cudnn-cu11>=8.1,<9",
                           "CUDA toolkit 11.2"};
   expect_report("library-missing", always);
 

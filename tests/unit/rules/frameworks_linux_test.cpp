@@ -29,7 +29,7 @@ TEST_F(TensorFlowOnLinux, WholeRaisesNoAlarm) {
 TEST_F(TensorFlowOnLinux, EightMissingLibrariesAreOneFinding) {
   expect_check("library-missing",
                {"needs CUDA 11 and cuDNN 8", "/env/bin/python -m pip install nvidia-cuda-runtime-cu11",
-                "'nvidia-cudnn-cu11==8.*'", "export LD_LIBRARY_PATH=" + venv.site + "/nvidia/cuda_runtime/lib:"});
+                "'nvidia-cudnn-cu11>=8.1,<9'", "export LD_LIBRARY_PATH=" + venv.site + "/nvidia/cuda_runtime/lib:"});
 }
 
 TEST_F(TensorFlowOnLinux, ANameThatAnotherCudaSharesIsNoCopy) {

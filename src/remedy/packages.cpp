@@ -1,0 +1,91 @@
+#include "remedy/packages.h"
+
+#include <fmt/format.h>
+
+#include "packaging/requirement.h"
+#include "packaging/specifier.h"
+#include "rules/target.h"
+
+namespace whygpu {
+namespace {
+
+std::string wheel_for(const Framework& framework, const LibraryName& library) {
+  return wheel_of(library, framework.build.cuda.value().value[0]).value_or("");
+}
+
+}  // namespace
+
+std::vector<Package> gpu_packages_of(const Framework& framework) {
+  std::vector<Package> packages = framework.packages;
+  std::erase_if(packages, [&](const Package& package) { return has(framework.traits().cpu_packages, package.name); });
+  return packages;
+}
+
+BuildChange choose_gpu_build(const Facts& facts, const Framework& framework, const Target& target) {
+  const std::vector<Package> gpu_packages = gpu_packages_of(framework);
+  const Version listed = gpu_packages.size() == 1 ? Version::of(gpu_packages.front().version) : Version();
+  BuildChange change{solve(framework.name, target, listed.empty() ? framework.build.release() : listed)};
+  if (!change.solution.release) {
+    return change;
+  }
+  const Release& release = *change.solution.release;
+  for (const Package& package : framework.packages) {
+    add_once(change.removed, package.name);
+  }
+  // A plugin whose files are gone is not among the framework's packages.
+  for (const Package& package : facts.python ? facts.python->packages : std::vector<Package>()) {
+    if (framework.is_plugin(package)) {
+      add_once(change.removed, package.name);
+    }
+  }
+  change.requirements = release.pip_arguments;
+  if (const auto option = std::ranges::find(change.requirements, "--index-url"); option != change.requirements.end()) {
+    change.index = *(option + 1);
+    change.requirements.erase(option, option + 2);
+  }
+  for (const std::string& companion : release.companions) {
+    if (const std::string name = parse_requirement(companion).name; facts.python && facts.python->package(name)) {
+      change.companions.push_back(name);
+      change.requirements.push_back(companion);
+    }
+  }
+  return change;
+}
+
+std::string cudnn_versions(const Framework& framework, const LibraryName& library) {
+  const int major = Version::of(library.tag)[0];
+  const Fact<Version>& oldest = framework.build.cudnn;
+  const Version least = oldest && oldest->value[0] == major ? oldest->value : Version{major};
+  return fmt::format(">={},<{}", least.text(), major + 1);
+}
+
+std::string wheel_versions(const Facts& facts, const Framework& framework, const LibraryName& library,
+                           const std::vector<WantedWheel>& wanted) {
+  const std::string wheel = wheel_for(framework, library);
+  const auto* asked = first_where(wanted, [&](const auto& one) { return one.name == wheel && !one.versions.empty(); });
+  std::string versions = asked != nullptr ? asked->versions : "";
+  const std::vector<Clause> clauses = split_clauses(versions);
+  if (std::ranges::any_of(clauses, &Clause::pins)) {
+    return versions;
+  }
+  if (library.is("cudnn")) {
+    versions = std::ranges::any_of(clauses, &Clause::is_upper_bound) ? versions : cudnn_versions(framework, library);
+  } else if (versions.empty() && !contains(wheel, "-cu1")) {
+    // Such a name serves every CUDA from 13 on. Its version starts with the number in its Linux file's name.
+    const auto on_linux = parse_library_name(
+        library_file_name(library.component->name, framework.build.cuda.value().value, Os::linux).value_or(""));
+    versions = on_linux ? "==" + on_linux->tag + ".*" : "";
+  }
+  return trim(versions + "," + bound_for_gpu(wheel, target_of(facts).capability), ",");
+}
+
+std::string wheel_requirement(const Facts& facts, const Framework& framework, const LibraryName& library,
+                              const std::vector<WantedWheel>& wanted) {
+  const std::string wheel = wheel_for(framework, library);
+  const std::string versions = wheel_versions(facts, framework, library, wanted);
+  const Package* installed = facts.python ? facts.python->package(wheel) : nullptr;
+  return wheel +
+         (installed != nullptr && satisfies(installed->version, versions) ? "==" + installed->version : versions);
+}
+
+}  // namespace whygpu
