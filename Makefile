@@ -11,7 +11,7 @@ export WHYGPU_BUILD := $(abspath $(BUILD))
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 SOURCES = $(shell find include src tests tools examples bench -name '*.h' -o -name '*.cpp' -o -name '*.c' 2>/dev/null)
 
-.PHONY: all configure run test judges renew-outputs test-sanitized test-real test-gpu bench lint lint-tools packages clean
+.PHONY: all configure run test judges renew-outputs test-sanitized test-apart test-real test-gpu bench lint lint-tools packages clean
 
 all: configure
 	cmake --build $(BUILD) -j $(JOBS) --target programs
@@ -40,6 +40,7 @@ judges:
 renew-outputs: configure
 	cmake --build $(BUILD) -j $(JOBS) --target whygpu
 	$(PYTHON) -B tests/e2e/test_stored_outputs.py --renew
+	$(WHYGPU) causes --markdown >docs/causes.md
 
 # clang builds with the sanitizers in half of GCC's time.
 test-sanitized: packages
@@ -47,6 +48,11 @@ test-sanitized: packages
 	$(CONFIGURE) -B $(BUILD)/sanitized -DCMAKE_CXX_COMPILER=clang++ -DWHYGPU_SANITIZE=ON -DWHYGPU_UNIT_TESTS=ON
 	cmake --build $(BUILD)/sanitized -j $(JOBS) --target unit_tests
 	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure -R '^unit\.'
+
+# The usual build joins each target's files, which hides a missing #include and a name that is not defined where it is used.
+test-apart: packages
+	$(CONFIGURE) -B $(BUILD)/apart -DWHYGPU_UNITY=OFF -DCMAKE_BUILD_TYPE=None
+	cmake --build $(BUILD)/apart -j $(JOBS)
 
 test-real: all windows
 	@tools/install-packages bubblewrap wine wine64
