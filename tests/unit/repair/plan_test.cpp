@@ -57,6 +57,18 @@ class Planning : public testing::Test {
     EXPECT_TRUE(planned.empty());
     return join(planned.obstacles, "\n");
   }
+
+  /// pip adds a wheel's `dependencies` by itself, where `fix` must name them.
+  void expect_printed_commands_to_name_the_plan(const Strings& dependencies = {}) {
+    const Strings printed = diagnose(inspect(system, {})).findings.at(0).advice.at(0).commands;
+    const Strings requirements = only_install().requirements;
+    EXPECT_FALSE(requirements.empty());
+    for (const std::string& requirement : requirements) {
+      if (!has(dependencies, requirement)) {
+        EXPECT_THAT(printed, Contains(HasSubstr(requirement)));
+      }
+    }
+  }
 };
 
 /// TensorFlow 2.10 has its CUDA 11, and lacks only cuDNN 8.
@@ -142,20 +154,15 @@ TEST_F(Planning, ThePlanFollowsTheActionsAndNotTheCausesName) {
   EXPECT_TRUE(plan_repair(system, facts, without_actions).empty());
 }
 
-TEST_F(Planning, ThePrintedCommandsNameWhatFixWouldInstall) {
+TEST_F(Planning, ThePrintedCommandNamesTheLibrariesThatFixWouldInstall) {
   venv.add_tensorflow_2_10();
+  expect_printed_commands_to_name_the_plan({"nvidia-cuda-nvrtc-cu11"});
+}
+
+TEST_F(Planning, ThePrintedCommandNamesTheBuildThatFixWouldInstall) {
   venv.add_cpu_pytorch();
   venv.add_package("torchvision", "0.26.0+cpu");
-  const Findings findings = diagnose(inspect(system, {})).findings;
-  const std::vector<InstallStep> installs = plan().installs;
-  ASSERT_EQ(installs.size(), 2U);
-  for (const InstallStep& step : installs) {
-    const Finding* finding =
-        first_where(findings, [&step](const auto& one) { return one.framework == step.framework; });
-    for (const std::string& requirement : step.requirements) {
-      EXPECT_THAT(finding->advice.at(0).commands, Contains(HasSubstr(requirement)));
-    }
-  }
+  expect_printed_commands_to_name_the_plan();
 }
 
 TEST_F(Planning, NumpyGoesBackForAnOldFrameworkUnlessAnotherNeedsIt) {
