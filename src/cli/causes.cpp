@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "base/input_error.h"
 #include "cli/commands.h"
 #include "data/causes.h"
@@ -9,6 +11,11 @@ namespace whygpu {
 namespace {
 
 constexpr std::string_view kCauseFamilies[] = {"Machine", "Driver", "Build", "Libraries", "Notes"};
+static_assert(std::ranges::all_of(data::kCauses,
+                                  [](const auto& cause) {
+                                    return std::ranges::find(kCauseFamilies, cause.family) != std::end(kCauseFamilies);
+                                  }),
+              "a cause of another family would be listed nowhere");
 
 Json cause_json(const data::CausesRow& cause) {
   return {{"cause", cause.name},

@@ -85,7 +85,7 @@ struct Gpu {
 
 struct Machine {
   Host host;
-  /// The NVIDIA GPUs that the machine has, whether or not a program can use them.
+  /// The NVIDIA GPUs that the machine has, whether or not a program can use them. A text gives one at most.
   Fact<std::vector<Gpu>> gpus;
   /// Those that the driver gives this process, in CUDA's order: seen by the probe, or else predicted.
   Fact<std::vector<Gpu>> visible_gpus;
