@@ -23,7 +23,9 @@ template <class T> struct Plain { using Type = T; };
 template <class T> requires (std::is_enum_v<T> && sizeof(T) == sizeof(int)) struct Plain<T> { using Type = int; };
 template <> struct Plain<cublasHandle_t> { using Type = void*; };
 template <> struct Plain<cublasHandle_t*> { using Type = void**; };
-template <class R, class... A> struct Plain<R(A...)> { using Type = typename Plain<R>::Type (*)(typename Plain<A>::Type...); };
+template <class R, class... A> struct Plain<R(A...)> {
+  using Type = typename Plain<R>::Type (*)(typename Plain<A>::Type...);
+};
 static_assert(kToDevice == cudaMemcpyHostToDevice && kToHost == cudaMemcpyDeviceToHost);
 static_assert(kOnDevice == cudaMemcpyDeviceToDevice && kAsIs == CUBLAS_OP_N && kTranspose == CUBLAS_OP_T);
 """

@@ -90,7 +90,8 @@ class Copy:
         if not caches.exists():
             for part in environments.PACKAGE_CACHES["UV_CACHE_DIR"].glob("[!.]*"):
                 link_copy(part, caches / "uv" / part.name)
-            link_copy(environments.PACKAGE_CACHES["CONDA_PKGS_DIRS"], caches / "conda")
+            if (conda := environments.PACKAGE_CACHES["CONDA_PKGS_DIRS"]).exists():
+                link_copy(conda, caches / "conda")
         caches.rename(inside)
         try:
             return self.run("fix", "--yes", *arguments, online=True)

@@ -118,4 +118,4 @@ class PrintedCommands(RepairCase):
         words = printed_words(self.in_cmd(command))
         self.assertEqual(words[:3], ["-m", "pip", "install"])
         self.assertEqual(words[3:], [word.strip('"') for word in command.split(" install ")[1].split()])
-        self.assertTrue(any("*" in word for word in words), words)
+        self.assertIn("nvidia-cudnn-cu11>=8.1,<9", words)
