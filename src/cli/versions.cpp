@@ -196,8 +196,15 @@ int run_versions(System& system, InspectRequest subject, const VersionsRequest& 
 
   answer.solution =
       answer.asked.empty() ? solve(row.name, answer.target) : solve_release(row.name, answer.target, answer.asked);
-  answer.offered = answer.solution.release ? answer.solution : solve(row.name, answer.target);
-  answer.builds = published_builds(row.name, answer.target.os, answer.asked);
+  // Unlike an installed release, one that was typed is no proof that it exists.
+  const std::optional<Version> last = last_known_before(row.name, answer.asked);
+  if (last) {
+    answer.solution = {.obstacle = fmt::format("{} {} is not in whygpu's tables, whose last of that series is {}.",
+                                               row.title, answer.asked.text(), last->text()),
+                       .constraint = Constraint::unknown};
+  }
+  answer.offered = answer.solution.release ? answer.solution : solve(row.name, answer.target, last.value_or(Version()));
+  answer.builds = published_builds(row.name, answer.target.os, last.value_or(answer.asked));
   add_instructions(facts, answer);
   output.stream << (output.json ? json_text(versions_json(answer, row.name))
                                 : versions_text(answer, request.all, output.style));

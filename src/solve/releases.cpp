@@ -102,6 +102,12 @@ bool is_known_release(std::string_view framework, const Version& version) {
   return !version.empty() && release_row(framework, version) != nullptr;
 }
 
+std::optional<Version> last_known_before(std::string_view framework, const Version& version) {
+  const data::ReleasesRow* row = version.empty() ? nullptr : release_row(framework, version);
+  const Version last = Version::of(row != nullptr ? row->version : "");
+  return row != nullptr && last < version.first(last.size()) ? std::optional(last) : std::nullopt;
+}
+
 std::optional<Release> tested_build(std::string_view framework, const Version& version, Os os) {
   std::vector<Release> builds = published_builds(framework, os, version);
   std::erase_if(builds, [](const Release& build) { return has(build.pip_arguments, "--index-url"); });

@@ -80,6 +80,9 @@ std::vector<Release> published_builds(std::string_view framework, Os os, const V
 /// Whether the tables cover that release, with or without a GPU build.
 bool is_known_release(std::string_view framework, const Version& version);
 
+/// The last release that the tables have of that series, if `version` is a later one, which may not exist.
+std::optional<Version> last_known_before(std::string_view framework, const Version& version);
+
 /// The first constraint that the build breaks.
 Constraint broken_constraint(const Release& release, const Target& target);
 

@@ -135,6 +135,7 @@ class Versions(Scene):
             ("tensorflow", "windows", "3.12", "RTX 2060", 1, "python", None),
             ("torch==2.16", "linux", "3.12", "GTX 1080", 1, "gpu", "2.14.1"),
             ("torch==2.4.1", "linux", "3.9", "RTX 5090", 1, "gpu", "2.8.0"),
+            ("tensorflow==2.10.7", "linux", "3.10", "sm_80", 3, "unknown", "2.10.1"),
             ("cupy==99", "linux", "3.9", "sm_89", 3, "unknown", "13.6.0"),
         ]:
             command = [WHYGPU, "versions", asked, "--assume-os", system, "--assume-python", python]
