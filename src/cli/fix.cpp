@@ -40,6 +40,10 @@ class Repair {
       if (finding.severity != Severity::note && plan_.mends(finding.framework)) {
         session_.tell(
             fmt::format("  {}[{}]: {}\n", name_of(finding.severity), finding.cause.name(), printable(finding.summary)));
+        if (finding.is_error() && !may_be_mended(finding)) {
+          session_.tell("  The plan does not mend that one. This does:\n" +
+                        advice_text(finding.advice, session_.style()));
+        }
       }
     }
     show_plan("The plan");

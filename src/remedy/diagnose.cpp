@@ -7,6 +7,7 @@
 #include "remedy/install_driver.h"
 #include "remedy/search_path.h"
 #include "remedy/shell.h"
+#include "rules/build/python_path.h"
 #include "rules/libraries/load_group.h"
 
 namespace whygpu {
@@ -15,10 +16,13 @@ namespace {
 /// Writes a fix's actions into its advice.
 class Wording {
  public:
-  Wording(const Facts& facts, std::string summary)
-      : facts_(facts), host_(facts.machine.host), shell_(host_.shell), ways_{{std::move(summary)}} {}
+  Wording(const Facts& facts, const Fix& fix)
+      : facts_(facts), host_(facts.machine.host), shell_(host_.shell), ways_{{fix.summary}} {
+    word(fix);
+  }
 
   const std::vector<Advice>& ways() const { return ways_; }
+  const std::vector<RemoveFrom>& removals() const { return removals_; }
 
   void operator()(const Type& typed) { add({typed.line}); }
   void operator()(const TypeAsRoot& typed) { add({as_root(typed.line, host_)}); }
@@ -26,11 +30,15 @@ class Wording {
   void operator()(const SetVariable& set) { add({set_variable(set.name, set.value, shell_)}); }
   void operator()(const UnsetVariable& unset) { add({unset_variable(unset.name, shell_)}); }
   void operator()(const PrependTo& list) { add({prepend_to_variable(list.variable, list.entries, shell_)}); }
-  void operator()(const RemoveFrom& list) { add({removal_command(facts_, list)}); }
   void operator()(const SearchFolders& search) { search_folders(facts_, search, ways_.front()); }
   void operator()(SearchCondaFolder /*action*/) { add({std::string(kSearchCondaFolder)}); }
   void operator()(const SetAside& aside) { add({set_aside_command(aside.file, shell_)}); }
   void operator()(const RemovePackages& packages) { add(uninstall_commands(facts_, packages.names)); }
+
+  void operator()(const RemoveFrom& list) {
+    add({removal_command(facts_, list)});
+    removals_.push_back(list);
+  }
 
   void operator()(EditSavedPath /*action*/) {
     // cmd must not quote it, and PowerShell must.
@@ -73,8 +81,8 @@ class Wording {
     (*this)(Run{words});
   }
 
-  void operator()(const InstallGpuBuild& build) { become({gpu_build_fix(facts_, named(build.framework))}); }
-  void operator()(const ReinstallBuild& build) { become({reinstall_fix(facts_, named(build.framework))}); }
+  void operator()(const InstallGpuBuild& build) { replace_build(build.framework, gpu_build_fix); }
+  void operator()(const ReinstallBuild& build) { replace_build(build.framework, reinstall_fix); }
   void operator()(const LeaveWindowsBuild& build) { become(windows_recipes(facts_, named(build.framework))); }
   void operator()(const InstallCompiler& tools) { become({compiler_tools_fix(facts_, named(tools.framework))}); }
   void operator()(const InstallToolkit& toolkit) { become(toolkit_fixes(facts_, toolkit)); }
@@ -82,7 +90,11 @@ class Wording {
   void operator()(const InstallDriver& driver) { become({driver_install_fix(facts_.machine, driver.at_least)}); }
   void operator()(InstallDriverLibrary /*action*/) { become({driver_library_fix(facts_.machine)}); }
   void operator()(RebuildKernelModule /*action*/) { become({module_rebuild_fix(facts_.machine)}); }
-  void operator()(const ChangeSearchPath& path) { become({path_change_fix(facts_, path.change)}); }
+
+  void operator()(const ChangeSearchPath& path) {
+    become({path_change_fix(facts_, path.change)});
+    removals_.push_back({facts_.search_variable(), path.change.remove});
+  }
 
   void operator()(const InstallLibraries& libraries) {
     const Framework& framework = named(libraries.framework);
@@ -96,6 +108,7 @@ class Wording {
   void operator()(const GoBackToNumpy1& back) {
     const Framework& framework = named(back.framework);
     const Package* numpy = facts_.python ? facts_.python->package("numpy") : nullptr;
+    get_past(numpy != nullptr ? numpy->folder : "");
     if (is_externally_managed(facts_) && !framework.is_program()) {
       become({gpu_build_fix(facts_, framework)});
     } else if (numpy != nullptr && is_from_conda(facts_, "numpy", Version::of(numpy->version))) {
@@ -118,13 +131,36 @@ class Wording {
   }
 
  private:
+  void word(const Fix& fix) {
+    for (const Action& action : fix.actions) {
+      std::visit(*this, action);
+    }
+  }
+
   const Framework& named(const std::string& name) const { return *facts_.framework(name); }
 
   void add(const Strings& commands) { append(ways_.front().commands, commands); }
 
+  /// A copy in `folder` must not stay in front of the one that is about to be installed.
+  void get_past(const std::string& folder) {
+    if (const auto entry = entry_out_of_reach(facts_, folder)) {
+      const Fix bypass = bypass_fix(*entry);
+      word(bypass);
+      ways_.front().summary += fmt::format("{} (its copy would still come first), and ", bypass.summary);
+    }
+  }
+
+  void replace_build(const std::string& name, Advice (*way)(const Facts&, const Framework&)) {
+    const Advice install = way(facts_, named(name));
+    get_past(install.commands.empty() ? "" : path::parent(named(name).build.folder));
+    become({install});
+  }
+
   void become(std::vector<Advice> ways) {
+    const Advice& before = ways_.front();
     for (Advice& way : ways) {
-      way.summary.insert(0, ways_.front().summary);
+      way.summary.insert(0, before.summary);
+      way.commands.insert(way.commands.begin(), before.commands.begin(), before.commands.end());
     }
     ways_ = std::move(ways);
   }
@@ -133,23 +169,26 @@ class Wording {
   const Host& host_;
   Shell shell_;
   std::vector<Advice> ways_;
+  std::vector<RemoveFrom> removals_;
 };
 
 }  // namespace
 
-std::vector<Advice> advice_for(const Facts& facts, const Fix& fix) {
-  Wording wording(facts, fix.summary);
-  for (const Action& action : fix.actions) {
-    std::visit(wording, action);
-  }
-  return wording.ways();
-}
+std::vector<Advice> advice_for(const Facts& facts, const Fix& fix) { return Wording(facts, fix).ways(); }
 
 Diagnosis diagnose(const Facts& facts) {
   Diagnosis diagnosis = judge(facts);
+  // People paste each finding's first fix in turn, so a later one must not put back what an earlier took off a list.
+  Facts pasted = facts;
   for (Finding& finding : diagnosis.findings) {
+    std::vector<RemoveFrom> removals;
     for (const Fix& fix : finding.fixes) {
-      append(finding.advice, advice_for(facts, fix));
+      const Wording wording(pasted, fix);
+      removals = finding.advice.empty() ? wording.removals() : removals;
+      append(finding.advice, wording.ways());
+    }
+    for (const RemoveFrom& removal : removals) {
+      take_off(removal, pasted.process);
     }
   }
   return diagnosis;

@@ -27,6 +27,14 @@ std::string removal_command(const Facts& facts, const RemoveFrom& removal) {
                               facts.machine.host.shell);
 }
 
+void take_off(const RemoveFrom& removal, Process& process) {
+  for (auto& [name, value] : process.variables) {
+    if (process.windows ? lower(name) == lower(removal.variable) : name == removal.variable) {
+      value = join(entries_without(value, process.list_separator(), removal.entries), process.list_separator());
+    }
+  }
+}
+
 void search_folders(const Facts& facts, const SearchFolders& search, Advice& advice) {
   if (search.folders.empty()) {
     return;

@@ -10,6 +10,8 @@ constexpr std::string_view kSearchCondaFolder =
     R"(export LD_LIBRARY_PATH="$CONDA_PREFIX/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}")";
 
 std::string removal_command(const Facts& facts, const RemoveFrom& removal);
+/// What that command does.
+void take_off(const RemoveFrom& removal, Process& process);
 /// Adds to the advice what makes the process search the folders.
 void search_folders(const Facts& facts, const SearchFolders& search, Advice& advice);
 Advice path_change_fix(const Facts& facts, const PathChange& change);

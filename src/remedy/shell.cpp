@@ -201,11 +201,16 @@ std::string prepend_to_variable(std::string_view name, const Strings& entries, S
   return fmt::format("{0}\"${{{1}:+:${1}}}\"", set_variable(name, join(entries, ":"), shell), name);
 }
 
-std::string remove_from_variable(std::string_view name, std::string_view value, const Strings& unwanted, Shell shell) {
-  Strings entries = words(value, list_separator(shell));
+Strings entries_without(std::string_view list, std::string_view separator, const Strings& unwanted) {
+  Strings entries = words(list, separator);
   std::erase_if(entries, [&unwanted](const std::string& entry) {
     return first_where(unwanted, [&entry](const auto& one) { return path::same(one, entry); });
   });
+  return entries;
+}
+
+std::string remove_from_variable(std::string_view name, std::string_view value, const Strings& unwanted, Shell shell) {
+  const Strings entries = entries_without(value, list_separator(shell), unwanted);
   return entries.empty() ? unset_variable(name, shell)
                          : set_variable(name, join(entries, list_separator(shell)), shell);
 }

@@ -21,6 +21,7 @@ std::string unset_variable(std::string_view name, Shell shell);
 /// Puts entries in front of a list such as LD_LIBRARY_PATH, leaving no empty entry, which would mean the current
 /// folder.
 std::string prepend_to_variable(std::string_view name, const Strings& entries, Shell shell);
+Strings entries_without(std::string_view list, std::string_view separator, const Strings& unwanted);
 /// Sets a list to what `value` holds without `unwanted`, or unsets it if nothing is left.
 std::string remove_from_variable(std::string_view name, std::string_view value, const Strings& unwanted, Shell shell);
 

@@ -17,6 +17,7 @@ std::string title_of_part(const std::string& package) { return package.empty() ?
 Strings tell_obstacles(const std::vector<Obstacle>& obstacles, bool forced) {
   using Kind = Obstacle::Kind;
   std::map<std::pair<Kind, std::string>, std::set<std::string>> groups;
+  std::map<std::pair<Kind, std::string>, std::set<std::string>> staying;
   std::set<std::string> replaced;
   for (const Obstacle& one : obstacles) {
     const bool by_package = one.kind == Kind::changed || one.kind == Kind::originals_lost;
@@ -24,8 +25,9 @@ Strings tell_obstacles(const std::vector<Obstacle>& obstacles, bool forced) {
       replaced.insert(one.package);
     }
     if (one.kind != Kind::changed || !replaced.contains(one.package)) {
-      groups[{one.kind, by_package ? title_of_part(one.package) : one.what}].insert(
-          by_package ? one.what : title_of_part(one.package) + one.versions);
+      const std::pair key(one.kind, by_package ? title_of_part(one.package) : one.what);
+      groups[key].insert(by_package ? one.what : title_of_part(one.package) + one.versions);
+      staying[key].insert(title_of_part(one.package));
     }
   }
   Strings sentences;
@@ -39,13 +41,12 @@ Strings tell_obstacles(const std::vector<Obstacle>& obstacles, bool forced) {
         {Kind::needed, subject + " has been installed since the repair, and needs " + listed},
         {Kind::declared, subject + " asks for " + listed},
         {Kind::originals_lost, "the journal no longer has the original of " + listed}};
-    const bool by_package = kind == Kind::changed || kind == Kind::originals_lost;
+    const std::string names = list_in_words({staying[key].begin(), staying[key].end()}, 3);
     const std::string way =
         kind == Kind::needed || kind == Kind::declared ? "Taken back all the same" : "Moved out of the way";
-    sentences.push_back(
-        !forced ? fmt::format("Not taken back: {}, because {}.", by_package ? subject : listed, facts.at(kind))
-        : kind == Kind::originals_lost ? fmt::format("Not put back: {}.", facts.at(kind))
-                                       : fmt::format("{}: {}.", way, facts.at(kind)));
+    sentences.push_back(!forced ? fmt::format("Not taken back: {}, because {}.", names, facts.at(kind))
+                        : kind == Kind::originals_lost ? fmt::format("Not put back: {}.", facts.at(kind))
+                                                       : fmt::format("{}: {}.", way, facts.at(kind)));
   }
   return sentences;
 }

@@ -44,10 +44,10 @@ bool is_nameless(const Facts& facts) { return facts.frameworks.front().is_progra
 
 std::string problem_headline(const Facts& facts, const Log& log, const Finding& first, const std::string& subject) {
   std::string what = subject + " could not use the GPU";
-  if (is_nameless(facts) && !log.stopped_by_fault) {
-    what = "The GPU cannot be used";
-  } else if (first.cause == "out-of-memory" || first.cause == "gpu-unused" || first.cause == "wrong-environment") {
+  if (first.cause == "out-of-memory" || first.cause == "gpu-unused" || first.cause == "wrong-environment") {
     what = subject + (first.cause == "gpu-unused" ? " ran on the CPU" : " failed");
+  } else if (is_nameless(facts) && !log.stopped_by_fault) {
+    what = "The GPU cannot be used";
   } else if (facts.symptoms.import_failed && log.stopped_by_fault) {
     what = subject + " failed to load";
   } else if (is(log.ran_on, Log::Device::cpu)) {

@@ -129,6 +129,10 @@ std::string machine_headline(const Facts& facts, const Findings& findings) {
                                             : framework.label() + " " + fate + place);
     }
   }
+  // A program that does not start would not start with a GPU either.
+  if (std::ranges::any_of(findings, [](const Finding& one) { return one.is_error() && one.stops_program; })) {
+    return join(clauses, "; ") + ".";
+  }
   if (facts.machine.lacks_gpu()) {
     return join(clauses, "; ") + ": this machine has no NVIDIA GPU.";
   }

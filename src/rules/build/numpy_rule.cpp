@@ -23,7 +23,11 @@ Findings judge_numpy(const Facts& facts, const Framework& framework) {
   finding.show("found", trim("numpy " + numpy->version + (numpy->folder.empty() ? "" : " in " + numpy->folder)));
   const auto entry = intruding_entry(facts, numpy->folder);
   const auto is_numpy_1 = [](const Package& one) { return one.name == "numpy" && Version::of(one.version)[0] < 2; };
-  if (entry && std::ranges::any_of(facts.python->packages, is_numpy_1)) {
+  if (entry && entry->folder == path::parent(framework.build.folder) && framework.hidden_builds.empty()) {
+    // To bypass that folder would take the only copy of the framework away too.
+    finding.fixes.push_back(entry_out_of_reach(facts, entry->folder) ? fix_by(InstallGpuBuild{framework.name})
+                                                                     : fix_by(GoBackToNumpy1{framework.name}));
+  } else if (entry && std::ranges::any_of(facts.python->packages, is_numpy_1)) {
     finding.show("why", fmt::format("that copy in {} hides this environment's NumPy 1", name_of(*entry)));
     finding.fixes.push_back(bypass_fix(*entry));
   } else {

@@ -41,6 +41,15 @@ class CheckFixture : public testing::Test {
       EXPECT_TRUE(contains(text, part)) << part << " is not in:\n" << text;
     }
   }
+
+  /// What a user pastes: the first fix of each finding.
+  Strings first_commands() {
+    Strings commands;
+    for (const Finding& finding : diagnose(inspect_and_replay(system, {})).findings) {
+      append(commands, finding.advice.empty() ? Strings() : finding.advice.front().commands);
+    }
+    return commands;
+  }
 };
 
 }  // namespace whygpu

@@ -1,8 +1,14 @@
+#include <gmock/gmock.h>
+
 #include "base/input_error.h"
 #include "check_fixture.h"
 
 namespace whygpu {
 namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsSupersetOf;
 
 class TensorFlowOnLinux : public CheckFixture {
  protected:
@@ -100,6 +106,38 @@ TEST_F(TensorFlowOnLinux, NumPy2StopsIt) {
   expect_check("package-conflict", {"will fail to start", "'numpy<2'"});
 }
 
+TEST(TensorFlowWithoutGpu, AFailedStartIsNotPutDownToTheMissingGpu) {
+  FakeSystem system;
+  FakeVenv venv(system, "/env", "3.10");
+  venv.add_tensorflow_2_10();
+  venv.add_package("numpy", "2.2.6");
+  EXPECT_EQ(diagnose(inspect(system, {})).summary, "TensorFlow 2.10.1 in /env will fail to start.");
+}
+
+TEST_F(TensorFlowOnLinux, AnInstallFollowsTheWayPastACopyThatWouldHideIt) {
+  add_working_toolkit();
+  venv.add_package("numpy", "2.2.6");
+  FakeVenv other = venv;
+  other.site = "/extra";
+  other.add_package("numpy", "2.2.6");
+  variables["PYTHONPATH"] = venv.site + ":/extra";
+  EXPECT_THAT(first_commands(), ElementsAre(HasSubstr("'numpy<2'")));
+  variables["PYTHONPATH"] = "/extra";
+  EXPECT_THAT(first_commands(), ElementsAre("unset PYTHONPATH", HasSubstr("'numpy<2'")));
+}
+
+TEST_F(TensorFlowOnLinux, ALaterFixKeepsWhatAnEarlierTookOffPythonpath) {
+  add_working_toolkit();
+  venv.add_package("numpy", "1.26.4");
+  FakeVenv other = venv;
+  other.site = "/numpy";
+  other.add_package("numpy", "2.2.6");
+  other.site = "/cpu";
+  other.add_tensorflow_2_10(false);
+  variables["PYTHONPATH"] = "/cpu:/numpy:/mine";
+  EXPECT_THAT(first_commands(), ElementsAre(HasSubstr("export PYTHONPATH="), "export PYTHONPATH=/mine"));
+}
+
 TEST_F(TensorFlowOnLinux, ACpuPackageOverwritesIt) {
   venv.add_tensorflow_2_10(false);
   expect_check("package-conflict", {"pip uninstall -y tensorflow tensorflow-cpu"});
@@ -179,6 +217,24 @@ TEST_F(WheelsOnLinux, ACopyEarlierOnSysPathHidesTheGpuBuild) {
   other.add_cpu_pytorch();
   variables["PYTHONPATH"] = "/extra";
   expect_check("package-conflict", {"wins /extra/torch", "unset PYTHONPATH"});
+}
+
+TEST_F(WheelsOnLinux, ACpuBuildOnPythonpathIsLeftBehind) {
+  FakeVenv other = venv;
+  other.site = "/extra";
+  other.add_cpu_pytorch();
+  variables["PYTHONPATH"] = "/extra";
+  EXPECT_THAT(first_commands(), ElementsAre("unset PYTHONPATH", HasSubstr("uninstall"), HasSubstr("install torch==")));
+}
+
+TEST_F(WheelsOnLinux, TheOnlyCopyOfAFrameworkIsNotDroppedTogetherWithItsNumpy) {
+  venv.add_package("numpy", "1.26.4");
+  FakeVenv other = venv;
+  other.site = "/extra";
+  other.add_tensorflow_2_10();
+  other.add_package("numpy", "2.2.6");
+  variables["PYTHONPATH"] = "/extra";
+  EXPECT_THAT(first_commands(), IsSupersetOf({HasSubstr("unset PYTHONPATH"), HasSubstr("pip install 'tensorflow")}));
 }
 
 TEST_F(WheelsOnLinux, TheGpuBuildIsInAnotherPython) {

@@ -56,6 +56,11 @@ std::string own_words_for(const std::string& text) {
   return all;
 }
 
+TEST(LogRules, AGpuWhoseMemoryRanOutIsNotCalledUnusable) {
+  EXPECT_EQ(diagnose(read_log("CUDA error: out of memory\n")).summary,
+            "The program failed, because the GPU ran out of memory.");
+}
+
 TEST(LogRules, OneMessageHasManyCauses) {
   expect_answers({
       {kNoCudart, "ok"},
