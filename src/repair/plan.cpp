@@ -74,11 +74,9 @@ class Planner {
       add_replacement(build_step(facts_, framework), framework);
     } else if (tasks.contains(Task::numpy_1)) {
       add_install(numpy_step(system_, python_, framework), framework);
-    } else if (tasks.contains(Task::untangle)) {
-      const auto untangling = untangling_step(framework);
+    } else if (tasks.contains(Task::untangle) || (old_driver && has_build_for_driver(framework))) {
+      const auto untangling = tasks.contains(Task::untangle) ? untangling_step(framework) : std::nullopt;
       add_replacement(untangling ? *untangling : build_step(facts_, framework), framework);
-    } else if (old_driver && has_build_for_driver(framework)) {
-      add_replacement(build_step(facts_, framework), framework);
     } else if (const auto restoring = restore_step(system_, facts_, framework, own_failures(framework))) {
       add_install(*restoring, framework);
     } else if (!old_driver) {
