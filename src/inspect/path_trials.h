@@ -7,6 +7,7 @@
 
 #include "cuda/installation.h"
 #include "facts/framework.h"
+#include "system/system.h"
 
 namespace whygpu {
 

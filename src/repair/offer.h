@@ -6,6 +6,7 @@
 #include "facts/repair_offer.h"
 #include "inspect/request.h"
 #include "remedy/diagnose.h"
+#include "system/system.h"
 
 namespace whygpu {
 

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "cuda/library_names.h"
+#include "packaging/requirement.h"
 #include "packaging/specifier.h"
 #include "remedy/install.h"
 #include "remedy/install_conda.h"
