@@ -49,7 +49,7 @@ struct Python {
   std::vector<PythonPathEntry> path;
   /// `path` is a running program's own, and whole.
   bool path_is_seen = false;
-  /// The folder that comes before `path`: the script's, or else the working folder. Set only if it holds
+  /// The folder that comes before `path`: the script's, or else the working folder. Set only if it may hold
   /// something with a framework's name.
   Fact<std::string> first_folder;
   /// Where pip installs for this environment, even if that folder does not exist yet.

@@ -177,7 +177,7 @@ Framework inspect_framework(System& system, const Facts& facts, const data::Fram
     for (std::size_t index = 1; index < copies.size(); ++index) {
       framework.hidden_builds.push_back(model.read_build(copies[index]));
     }
-    framework.local_module = find_local_module(system.aside(), facts, framework);
+    framework.local_module = find_local_module(system, facts, framework);
     if (!framework.build.lacks_cuda()) {
       WatchedSystem::attribute(system, Part::gpu_code, framework.name);
       model.complete(copies.front(), facts.process, framework);

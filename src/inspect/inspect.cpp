@@ -40,7 +40,7 @@ void take_python_as_subject(System& system, const InspectRequest& request, Facts
   }
   facts.process.executable = python.real_executable;
   facts.process.found_through_working_folder = python.found_through_working_folder;
-  find_first_folder(system.aside(), request, facts);
+  find_first_folder(system, request, facts);
   if (python.externally_managed) {
     python.new_venv = unused_folder_name(system.aside(), ".venv");
   }

@@ -36,14 +36,20 @@ bool is_module_file(const std::string& file, const std::string& module) {
   return pieces[0] == module && (compiled || (pieces.size() == 2 && (pieces[1] == "py" || pieces[1] == "pyc")));
 }
 
+bool is_record_of(const std::string& name, const std::string& module) {
+  return name.starts_with(module) && name.ends_with(".dist-info");
+}
+
+Answer<Strings> names_like(System& system, const std::string& folder, const std::string& module) {
+  const auto keeps = [&module](const std::string& name) {
+    return name == module || is_module_file(name, module) || is_record_of(name, module);
+  };
+  return system.list_only(folder, {.name = "module " + module, .keeps = keeps, .is_new = true});
+}
+
 std::optional<LocalModule> module_in(System& system, const std::string& folder, const std::string& module) {
-  const auto is_record = [&module](const std::string& name) {
-    return name.starts_with(module) && name.ends_with(".dist-info");
-  };
-  const auto keeps = [&](const std::string& name) {
-    return name == module || is_module_file(name, module) || is_record(name);
-  };
-  const Strings names = system.list_only(folder, {"module " + module, keeps}).or_empty();
+  const auto is_record = [&module](const std::string& name) { return is_record_of(name, module); };
+  const Strings names = names_like(system, folder, module).or_empty();
   // A folder without __init__.py loses to an installed package.
   if (const std::string package = path::join(folder, module);
       has(names, module) && system.is_file(path::join(package, "__init__.py"))) {
@@ -54,23 +60,26 @@ std::optional<LocalModule> module_in(System& system, const std::string& folder, 
   return file == nullptr ? std::nullopt : std::optional(LocalModule{path::join(folder, *file)});
 }
 
-/// That folder, if it holds anything with a framework's name. It is put as one question about the interpreter, since a
-/// snapshot must hold neither a process's arguments nor the path of its script, and keeps only an excerpt's result.
+/// That folder, if it may hold anything with a framework's name. It is put as one question about the interpreter, since
+/// a snapshot must hold neither a process's arguments nor the path of its script, and keeps only an excerpt's result.
 Fact<std::string> first_folder_that_matters(System& system, const Facts& facts, const Strings& command) {
   const auto take = [&](const std::string& /*text*/) {
+    System& unrecorded = system.aside();
     // Asked anew, since a recording hands the inspection only the arguments that it keeps.
-    const Strings arguments = facts.process.pid ? system.process(facts.process.pid).or_empty().arguments : command;
-    const Fact<std::string> folder = first_folder_of(system, facts.process, *facts.python, arguments);
+    const Strings arguments = facts.process.pid ? unrecorded.process(facts.process.pid).or_empty().arguments : command;
+    const Fact<std::string> folder = first_folder_of(unrecorded, facts.process, *facts.python, arguments);
     const auto is_there = [&](std::string_view name) {
-      return folder && module_in(system, folder->value, std::string(name));
+      const Answer<Strings> names = folder ? names_like(unrecorded, folder->value, std::string(name)) : Strings();
+      return names.unknown() || !names.or_empty().empty();
     };
     const auto has_any = [&](const data::FrameworksRow& row) { return std::ranges::any_of(row.imports, is_there); };
     return std::ranges::any_of(data::kFrameworks, has_any)
                ? Strings{folder->value, folder->basis == Basis::predicted ? "predicted" : "inferred", folder->source}
                : Strings();
   };
-  const Strings fields =
-      system.excerpt(facts.python->real_executable, {"modules beside its script", take, 1, true}).or_empty();
+  const Excerpt wanted{
+      .name = "modules beside its script", .take = take, .limit = 1, .only_start = true, .is_new = true};
+  const Strings fields = system.excerpt(facts.python->real_executable, wanted).or_empty();
   if (fields.size() != 3) {
     return std::nullopt;
   }
@@ -81,7 +90,7 @@ Fact<LocalModule> module_in_first_folder(System& system, const Facts& facts, con
                                          const std::string& module) {
   const Fact<std::string>& folder = facts.python->first_folder;
   const auto found = folder ? module_in(system, folder->value, module) : std::nullopt;
-  if (!found || system.same_file(folder->value, path::parent(framework.build.folder))) {
+  if (!found || system.aside().same_file(folder->value, path::parent(framework.build.folder))) {
     return std::nullopt;
   }
   return Known<LocalModule>{*found, folder->basis, folder->source};
@@ -137,7 +146,7 @@ bool has_imported(System& system, const Process& process, const std::string& pac
 }
 
 Fact<LocalModule> find_local_module(System& system, const Facts& facts, const Framework& framework) {
-  if (has_imported(system, facts.process, framework.build.folder)) {
+  if (has_imported(system.aside(), facts.process, framework.build.folder)) {
     return std::nullopt;
   }
   for (const std::string_view module : framework_named(framework.name).imports) {

@@ -43,12 +43,12 @@ class WatchedSystem final : public System {
     return watch(folder, below_.list(folder), Reader::lister);
   }
   Answer<Strings> list_only(const std::string& folder, const NameFilter& filter) override {
-    return watch(folder, below_.list_only(folder, filter), Reader::lister);
+    return watch(folder, below_.list_only(folder, filter), Reader::lister, filter.is_new);
   }
   /// No snapshot holds a whole text, so `check` lets nothing rest on one.
   Answer<std::string> text(const std::string& path, std::size_t limit) override { return below_.text(path, limit); }
   Answer<Strings> excerpt(const std::string& path, const Excerpt& wanted) override {
-    return watch(path, below_.excerpt(path, wanted));
+    return watch(path, below_.excerpt(path, wanted), Reader::other, wanted.is_new);
   }
   Answer<Variables> registry_values(const std::string& key) override { return watch(key, below_.registry_values(key)); }
   Answer<std::string> registry_value(const std::string& key, std::string_view name) override {
@@ -86,8 +86,12 @@ class WatchedSystem final : public System {
   };
 
   template <class T>
-  Answer<T> watch(const std::string& subject, Answer<T> answer, Reader reader = Reader::other) {
-    answer.unknown() ? note_gap(subject, answer.gap(), reader) : note_answer(subject);
+  Answer<T> watch(const std::string& subject, Answer<T> answer, Reader reader = Reader::other, bool is_new = false) {
+    if (!answer.unknown()) {
+      note_answer(subject);
+    } else if (!is_new || answer.gap() == Gap::denied) {
+      note_gap(subject, answer.gap(), reader);
+    }
     return answer;
   }
 

@@ -59,12 +59,14 @@ struct Excerpt {
   std::function<Strings(const std::string& text)> take;
   std::size_t limit = kTextLimit;
   bool only_start = false;  ///< Otherwise a file past the limit throws InputError, since a part of it could mislead.
+  bool is_new = false;      ///< A release's snapshots lack it, and keep their verdict. So only a denial is a gap.
 };
 
 /// The same for names, where they are many or are those of the user's own files.
 struct NameFilter {
   std::string name;
   std::function<bool(const std::string& name)> keeps;
+  bool is_new = false;
 };
 
 /// The one way to look at a machine. It answers in small values, never in a binary's bytes, so that it can stand for

@@ -12,7 +12,7 @@ foreach(fuzzer binary_fuzzer report_fuzzer)
 endforeach()
 
 # With the sanitizers, optimising these takes longer than the runs do.
-foreach(target system os loader cuda installations solve secrets inspect snapshot logs diagnose repair report)
+foreach(target system os loader cuda installations solve secrets inspect snapshot logs rules remedy repair report)
   target_compile_options(whygpu_${target} PRIVATE -O0)
 endforeach()
 target_compile_options(report_fuzzer PRIVATE -O0)

@@ -83,6 +83,9 @@ class GapSweep {
     const std::vector<GappedSystem::Question> questions = chosen(system_.asked);
     for (const GappedSystem::Question& question : questions) {
       for (const Gap gap : {Gap::denied, Gap::not_recorded}) {
+        if (gap == Gap::not_recorded && is_new(question.second)) {
+          continue;
+        }
         system_.lost = question;
         system_.gap = gap;
         expect_truth_or_unknown(question.first + " (" + question.second + ") " + Unread{.gap = gap}.reason());
@@ -96,6 +99,11 @@ class GapSweep {
 
  private:
   static bool every_gap() { return std::getenv("WHYGPU_EVERY_GAP") != nullptr; }
+
+  /// The released snapshots lack these, and must keep their verdicts: tests/snapshots holds them to that.
+  static bool is_new(const std::string& question) {
+    return question == "excerpt modules beside its script" || question.starts_with("list module ");
+  }
 
   static std::mt19937& random() {
     static std::mt19937 generator(11);

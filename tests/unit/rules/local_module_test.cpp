@@ -1,4 +1,5 @@
 #include "check_fixture.h"
+#include "support/gap_sweep.h"
 
 namespace whygpu {
 namespace {
@@ -77,6 +78,14 @@ TEST_F(LocalModules, AWholeCopyIsJudgedForTheProcessThatGetsIt) {
   expect_check("module-shadowed (likely warning)");
   start({"train.py"});
   expect_check("package-conflict", {"/home/user/torch (2.4.1+cpu"}, {.pid = 7});
+}
+
+TEST_F(LocalModules, AFolderThatOnlyTheProcessMayListLeavesTheVerdictOpen) {
+  system.add_file("/app/torch.py");
+  start({"/app/train.py"});
+  GappedSystem gapped(system);
+  gapped.lost = {"/app", "list module torch"};
+  EXPECT_EQ(diagnose(inspect(gapped, {.pid = 7})).verdict, Verdict::unknown);
 }
 
 TEST_F(LocalModules, TheInstalledCopyDoesNotHideItself) {
