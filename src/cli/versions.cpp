@@ -194,14 +194,15 @@ int run_versions(System& system, InspectRequest subject, const VersionsRequest& 
     answer.target.python = typed_version(request.assumed_python, "--assume-python").first(2);
   }
 
-  answer.solution =
-      answer.asked.empty() ? solve(row.name, answer.target) : solve_release(row.name, answer.target, answer.asked);
   // Unlike an installed release, one that was typed is no proof that it exists.
   const std::optional<Version> last = last_known_before(row.name, answer.asked);
   if (last) {
     answer.solution = {.obstacle = fmt::format("{} {} is not in whygpu's tables, whose last of that series is {}.",
                                                row.title, answer.asked.text(), last->text()),
                        .constraint = Constraint::unknown};
+  } else {
+    answer.solution =
+        answer.asked.empty() ? solve(row.name, answer.target) : solve_release(row.name, answer.target, answer.asked);
   }
   answer.offered = answer.solution.release ? answer.solution : solve(row.name, answer.target, last.value_or(Version()));
   answer.builds = published_builds(row.name, answer.target.os, last.value_or(answer.asked));

@@ -64,12 +64,12 @@ std::optional<LocalModule> module_in(System& system, const std::string& folder, 
 /// a snapshot must hold neither a process's arguments nor the path of its script, and keeps only an excerpt's result.
 Fact<std::string> first_folder_that_matters(System& system, const Facts& facts, const Strings& command) {
   const auto take = [&](const std::string& /*text*/) {
-    System& unrecorded = system.aside();
+    System& unwatched = system.aside();
     // Asked anew, since a recording hands the inspection only the arguments that it keeps.
-    const Strings arguments = facts.process.pid ? unrecorded.process(facts.process.pid).or_empty().arguments : command;
-    const Fact<std::string> folder = first_folder_of(unrecorded, facts.process, *facts.python, arguments);
+    const Strings arguments = facts.process.pid ? unwatched.process(facts.process.pid).or_empty().arguments : command;
+    const Fact<std::string> folder = first_folder_of(unwatched, facts.process, *facts.python, arguments);
     const auto is_there = [&](std::string_view name) {
-      const Answer<Strings> names = folder ? names_like(unrecorded, folder->value, std::string(name)) : Strings();
+      const Answer<Strings> names = folder ? names_like(unwatched, folder->value, std::string(name)) : Strings();
       return names.unknown() || !names.or_empty().empty();
     };
     const auto has_any = [&](const data::FrameworksRow& row) { return std::ranges::any_of(row.imports, is_there); };

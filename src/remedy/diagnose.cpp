@@ -21,6 +21,7 @@ class Wording {
     word(fix);
   }
 
+  /// The alternatives, the best first.
   const std::vector<Advice>& ways() const { return ways_; }
   const std::vector<RemoveFrom>& removals() const { return removals_; }
 
@@ -174,21 +175,22 @@ class Wording {
 
 }  // namespace
 
-std::vector<Advice> advice_for(const Facts& facts, const Fix& fix) { return Wording(facts, fix).ways(); }
-
 Diagnosis diagnose(const Facts& facts) {
   Diagnosis diagnosis = judge(facts);
   // People paste each finding's first fix in turn, so a later one must not put back what an earlier took off a list.
-  Facts pasted = facts;
+  std::optional<Facts> pasted;
   for (Finding& finding : diagnosis.findings) {
     std::vector<RemoveFrom> removals;
     for (const Fix& fix : finding.fixes) {
-      const Wording wording(pasted, fix);
+      const Wording wording(pasted ? *pasted : facts, fix);
       removals = finding.advice.empty() ? wording.removals() : removals;
       append(finding.advice, wording.ways());
     }
     for (const RemoveFrom& removal : removals) {
-      take_off(removal, pasted.process);
+      if (!pasted) {
+        pasted = facts;
+      }
+      take_off(removal, pasted->process);
     }
   }
   return diagnosis;

@@ -16,8 +16,11 @@ std::string title_of_part(const std::string& package) { return package.empty() ?
 /// files.
 Strings tell_obstacles(const std::vector<Obstacle>& obstacles, bool forced) {
   using Kind = Obstacle::Kind;
-  std::map<std::pair<Kind, std::string>, std::set<std::string>> groups;
-  std::map<std::pair<Kind, std::string>, std::set<std::string>> staying;
+  struct Group {
+    std::set<std::string> members;
+    std::set<std::string> packages;
+  };
+  std::map<std::pair<Kind, std::string>, Group> groups;
   std::set<std::string> replaced;
   for (const Obstacle& one : obstacles) {
     const bool by_package = one.kind == Kind::changed || one.kind == Kind::originals_lost;
@@ -25,14 +28,16 @@ Strings tell_obstacles(const std::vector<Obstacle>& obstacles, bool forced) {
       replaced.insert(one.package);
     }
     if (one.kind != Kind::changed || !replaced.contains(one.package)) {
-      const std::pair key(one.kind, by_package ? title_of_part(one.package) : one.what);
-      groups[key].insert(by_package ? one.what : title_of_part(one.package) + one.versions);
-      staying[key].insert(title_of_part(one.package));
+      const std::string package = title_of_part(one.package);
+      Group& group = groups[{one.kind, by_package ? package : one.what}];
+      group.members.insert(by_package ? one.what : package + one.versions);
+      group.packages.insert(package);
     }
   }
   Strings sentences;
-  for (const auto& [key, members] : groups) {
+  for (const auto& [key, group] : groups) {
     const auto& [kind, subject] = key;
+    const auto& [members, packages] = group;
     const std::string listed = list_in_words({members.begin(), members.end()}, 3);
     const std::map<Kind, std::string> facts = {
         {Kind::replaced, subject + " has been installed since the repair"},
@@ -41,7 +46,7 @@ Strings tell_obstacles(const std::vector<Obstacle>& obstacles, bool forced) {
         {Kind::needed, subject + " has been installed since the repair, and needs " + listed},
         {Kind::declared, subject + " asks for " + listed},
         {Kind::originals_lost, "the journal no longer has the original of " + listed}};
-    const std::string names = list_in_words({staying[key].begin(), staying[key].end()}, 3);
+    const std::string names = list_in_words({packages.begin(), packages.end()}, 3);
     const std::string way =
         kind == Kind::needed || kind == Kind::declared ? "Taken back all the same" : "Moved out of the way";
     sentences.push_back(!forced ? fmt::format("Not taken back: {}, because {}.", names, facts.at(kind))

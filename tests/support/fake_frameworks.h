@@ -14,6 +14,13 @@ class FakeVenv {
 
   std::string site;
 
+  /// The same, but what is added goes into `folder`, as with `pip install --target`.
+  FakeVenv into(const std::string& folder) const {
+    FakeVenv other = *this;
+    other.site = folder;
+    return other;
+  }
+
   void add_package(const std::string& name, const std::string& version, const Strings& requirements = {});
   /// `below_site` is like "nvidia/cu13/lib/libcufft.so.12".
   FakeSystem::File& file(const std::string& below_site) { return system_.file(site + "/" + below_site); }

@@ -117,9 +117,7 @@ TEST(TensorFlowWithoutGpu, AFailedStartIsNotPutDownToTheMissingGpu) {
 TEST_F(TensorFlowOnLinux, AnInstallFollowsTheWayPastACopyThatWouldHideIt) {
   add_working_toolkit();
   venv.add_package("numpy", "2.2.6");
-  FakeVenv other = venv;
-  other.site = "/extra";
-  other.add_package("numpy", "2.2.6");
+  venv.into("/extra").add_package("numpy", "2.2.6");
   variables["PYTHONPATH"] = venv.site + ":/extra";
   EXPECT_THAT(first_commands(), ElementsAre(HasSubstr("'numpy<2'")));
   variables["PYTHONPATH"] = "/extra";
@@ -129,11 +127,8 @@ TEST_F(TensorFlowOnLinux, AnInstallFollowsTheWayPastACopyThatWouldHideIt) {
 TEST_F(TensorFlowOnLinux, ALaterFixKeepsWhatAnEarlierTookOffPythonpath) {
   add_working_toolkit();
   venv.add_package("numpy", "1.26.4");
-  FakeVenv other = venv;
-  other.site = "/numpy";
-  other.add_package("numpy", "2.2.6");
-  other.site = "/cpu";
-  other.add_tensorflow_2_10(false);
+  venv.into("/numpy").add_package("numpy", "2.2.6");
+  venv.into("/cpu").add_tensorflow_2_10(false);
   variables["PYTHONPATH"] = "/cpu:/numpy:/mine";
   EXPECT_THAT(first_commands(), ElementsAre(HasSubstr("export PYTHONPATH="), "export PYTHONPATH=/mine"));
 }
@@ -212,27 +207,21 @@ TEST_F(WheelsOnLinux, ACpuBuildIsReplacedWithItsCompanions) {
 
 TEST_F(WheelsOnLinux, ACopyEarlierOnSysPathHidesTheGpuBuild) {
   venv.add_pytorch_2_11();
-  FakeVenv other = venv;
-  other.site = "/extra";
-  other.add_cpu_pytorch();
+  venv.into("/extra").add_cpu_pytorch();
   variables["PYTHONPATH"] = "/extra";
   expect_check("package-conflict", {"wins /extra/torch", "unset PYTHONPATH"});
 }
 
 TEST_F(WheelsOnLinux, ACpuBuildOnPythonpathIsLeftBehind) {
-  FakeVenv other = venv;
-  other.site = "/extra";
-  other.add_cpu_pytorch();
+  venv.into("/extra").add_cpu_pytorch();
   variables["PYTHONPATH"] = "/extra";
   EXPECT_THAT(first_commands(), ElementsAre("unset PYTHONPATH", HasSubstr("uninstall"), HasSubstr("install torch==")));
 }
 
 TEST_F(WheelsOnLinux, TheOnlyCopyOfAFrameworkIsNotDroppedTogetherWithItsNumpy) {
   venv.add_package("numpy", "1.26.4");
-  FakeVenv other = venv;
-  other.site = "/extra";
-  other.add_tensorflow_2_10();
-  other.add_package("numpy", "2.2.6");
+  venv.into("/extra").add_tensorflow_2_10();
+  venv.into("/extra").add_package("numpy", "2.2.6");
   variables["PYTHONPATH"] = "/extra";
   EXPECT_THAT(first_commands(), IsSupersetOf({HasSubstr("unset PYTHONPATH"), HasSubstr("pip install 'tensorflow")}));
 }
