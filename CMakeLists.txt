@@ -77,6 +77,13 @@ if(MINGW)
 endif()
 target_compile_definitions(whygpu_cli PUBLIC WHYGPU_VERSION="${PROJECT_VERSION}")
 
+if(EMSCRIPTEN OR WHYGPU_TESTS)
+  add_subdirectory(web web-engine)
+endif()
+if(EMSCRIPTEN)
+  return()
+endif()
+
 add_executable(whygpu src/main.cpp)
 target_link_libraries(whygpu PRIVATE whygpu_cli whygpu_runtime CLI11::CLI11)
 target_include_directories(whygpu PRIVATE src)

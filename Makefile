@@ -9,7 +9,7 @@ export WHYGPU := $(abspath $(BUILD))/whygpu
 export WHYGPU_BUILD := $(abspath $(BUILD))
 
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
-SOURCES = $(shell find include src tests tools examples bench -name '*.h' -o -name '*.cpp' -o -name '*.c' 2>/dev/null)
+SOURCES = $(shell find include src tests tools examples bench web -name '*.h' -o -name '*.cpp' -o -name '*.c' 2>/dev/null)
 
 .PHONY: all configure run test judges renew-outputs tables test-sanitized test-apart test-real test-gpu bench lint lint-tools packages clean
 
@@ -83,10 +83,11 @@ lint: configure lint-tools
 	$(BUILD)/lint/bin/ruff check .
 	$(BUILD)/lint/bin/ruff format --check .
 	$(BUILD)/lint/bin/mypy --cache-dir $(BUILD)/lint/cache
+	$(MAKE) lint-web
 	cmake --build $(BUILD) --target whygpu_table_headers
 	tools/tidy $(BUILD) $(JOBS)
 
 clean:
 	rm -rf $(BUILD)
 
--include windows.mk dist.mk fuzz.mk
+-include windows.mk dist.mk fuzz.mk web.mk

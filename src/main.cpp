@@ -36,6 +36,7 @@ struct Arguments {
   Strings compared;
   bool json = false;
   bool markdown = false;
+  bool html = false;
   bool with_text = false;
   bool verbose = false;
 };
@@ -207,6 +208,10 @@ void describe_commands(CLI::App& app, Arguments& arguments) {
   for (const char* name : {"check", "explain", "causes"}) {
     app.get_subcommand(name)->add_flag("--markdown", arguments.markdown, "Write for a bug tracker")->excludes("--json");
   }
+  for (const char* name : {"check", "explain"}) {
+    CLI::Option* html = app.get_subcommand(name)->add_flag("--html", arguments.html, "Write a page for a browser");
+    html->excludes("--json")->excludes("--markdown");
+  }
 
   app.add_subcommand("completions", "Print the script that completes whygpu's words in a shell")
       ->add_option("SHELL", arguments.shell, "The shell that will load it")
@@ -295,11 +300,13 @@ int run_on_snapshot(const std::string& command, const Arguments& arguments, cons
 }
 
 int run_command(const std::string& command, const Arguments& arguments) {
-  const Output output{.stream = std::cout,
-                      .json = arguments.json,
-                      .style = Style(!arguments.json && !arguments.markdown && terminal_wants_colour()),
-                      .markdown = arguments.markdown,
-                      .with_text = arguments.with_text};
+  const Output output{
+      .stream = std::cout,
+      .json = arguments.json,
+      .style = Style(!arguments.json && !arguments.markdown && !arguments.html && terminal_wants_colour()),
+      .markdown = arguments.markdown,
+      .with_text = arguments.with_text,
+      .html = arguments.html};
   if (arguments.from) {
     return run_on_snapshot(command, arguments, output);
   }

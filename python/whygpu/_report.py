@@ -1,12 +1,6 @@
 """The report as Python values. The fields are those of `whygpu --json`."""
 
-import html
-import re
 from typing import Any, Dict, List, NamedTuple, Optional
-
-_HEADING = re.compile(r"^(error|warning|note)\[.*", re.MULTILINE)
-# These can be read on a light and on a dark theme.
-_COLOURS = {"error": "#e5484d", "warning": "#c27803", "note": "inherit"}
 
 
 class Fix(NamedTuple):
@@ -36,11 +30,12 @@ def _finding(fields: Dict[str, Any]) -> Finding:
 
 
 class Report:
-    """A diagnosis. It shows as the text that the command prints, and is true only if its verdict is "ok"."""
+    """A diagnosis. It shows as the command's text, or as its HTML in a notebook, and is true only if its verdict is "ok"."""
 
     def __init__(self, answer: Dict[str, Any]) -> None:
         self.text: str = answer["text"].rstrip("\n")
-        self.json: Dict[str, Any] = {name: value for name, value in answer.items() if name != "text"}
+        self.html: str = answer["html"]
+        self.json: Dict[str, Any] = {name: value for name, value in answer.items() if name not in ("text", "html")}
         self.verdict: str = answer["verdict"]
         self.summary: str = answer["summary"]
         self.findings: List[Finding] = [_finding(fields) for fields in answer["findings"]]
@@ -57,6 +52,4 @@ class Report:
         return self.text
 
     def _repr_html_(self) -> str:
-        body = _HEADING.sub(lambda line: f'<b style="color: {_COLOURS[line[1]]}">{line[0]}</b>', html.escape(self.text))
-        # Jupyter would set what stands between two dollar signs as mathematics, but not in <pre>.
-        return f'<pre style="white-space: pre-wrap">{body}</pre>'
+        return self.html

@@ -59,7 +59,8 @@ std::string_view ByteReader::rest_of_page(std::uint64_t offset) {
     read_or_throw(source_, index * kPageSize, {page->bytes.data(), filled});
     slot = std::move(page);
   }
-  return {slot->bytes.data() + offset % kPageSize, filled - offset % kPageSize};
+  const auto in_page = static_cast<std::size_t>(offset % kPageSize);
+  return {slot->bytes.data() + in_page, filled - in_page};
 }
 
 std::uint64_t ByteReader::number(std::uint64_t offset, std::size_t width) {

@@ -6,6 +6,7 @@
 #include "inspect/inspect.h"
 #include "repair/offer.h"
 #include "report/diagnosis.h"
+#include "report/html/diagnosis_html.h"
 #include "report/markdown.h"
 #include "snapshot/allow_list.h"
 #include "snapshot/redaction.h"
@@ -27,10 +28,14 @@ std::string whole_report(const Diagnosis& diagnosis, const Facts& facts, const O
   if (output.json) {
     Json json = diagnosis_json(diagnosis, facts);
     json.update(more_fields);
-    if (output.with_text) {
-      json["text"] = text;
+    if (!output.with_text) {
+      return json_text(json);
     }
-    return json_text(json);
+    json["text"] = text;
+    return json_text(json, diagnosis_html(diagnosis, facts, more_text));
+  }
+  if (output.html) {
+    return html_page(diagnosis_html(diagnosis, facts, more_text));
   }
   return output.markdown ? diagnosis_markdown(diagnosis, facts, text, WHYGPU_VERSION) : text;
 }

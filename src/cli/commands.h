@@ -29,9 +29,11 @@ struct Output {
   bool json = false;
   Style style;
   bool markdown = false;
-  /// A diagnosis in JSON also holds its text, so that the Python API gets both from one look at the machine.
+  /// A diagnosis in JSON also holds its text and its HTML, so that the Python API gets all from one look at the
+  /// machine.
   bool with_text = false;
   bool brief = false;  ///< The diagnosis of a text is cut to one screen.
+  bool html = false;
 };
 
 struct TraceRequest {

@@ -1,99 +1,21 @@
 #include <fmt/format.h>
 
-#include "cuda/library_names.h"
 #include "report/diagnosis.h"
 #include "report/finding_text.h"
+#include "report/fine_parts.h"
 #include "report/log_lines.h"
-#include "report/machine.h"
-#include "rules/packages/weight.h"
-#include "rules/unread.h"
 
 namespace whygpu {
 namespace {
 
-std::string describe_framework(const Framework& framework) {
-  const Build& build = framework.build;
-  if (build.other_maker) {
-    return fmt::format("{}, for ROCm{}", framework.label(), build.rocm.empty() ? "" : " " + build.rocm.text());
+std::string fine_parts_text(const std::vector<FinePart>& parts, const Style& style) {
+  constexpr std::size_t kValueColumn = 15;
+  std::string text = parts.empty() ? "" : "\n";
+  for (const auto& [label, value] : parts) {
+    text += fmt::format("  {}  {:<8} {}\n", style.green("ok"), label,
+                        label == "packages" ? wrapped(value, kValueColumn) : printable(value));
   }
-  const auto loaded = std::ranges::count_if(framework.loads, [](const LoadAttempt& load) {
-    return load.outcome == Outcome::loaded && parse_library_name(load.name);
-  });
-  return fmt::format("{}{}; {} of NVIDIA's libraries load", framework.label(),
-                     build.cuda ? ", for CUDA " + build.cuda->value.text() : "", loaded);
-}
-
-Strings usable_gpus_in_words(const Machine& machine) {
-  Strings gpus;
-  std::ranges::transform(machine.usable_gpus(), std::back_inserter(gpus), describe_gpu);
-  if (machine.maker() == Vendor::amd && machine.amd.visible) {
-    std::ranges::transform(machine.amd.visible->value, std::back_inserter(gpus), describe_visible_card);
-  }
-  return gpus;
-}
-
-Strings fine_packages(const Diagnosis& diagnosis, const Facts& facts) {
-  Strings labels;
-  for (const Framework& one : facts.frameworks) {
-    const auto is_alarm = [&one](const Finding& finding) {
-      return finding.is_about(one.name) && finding.severity != Severity::note;
-    };
-    if (one.gpu_package && one.installed && std::ranges::none_of(diagnosis.findings, is_alarm) &&
-        !is_framework_unread(facts, one, false) && !is_taken_for_cpu(facts, one)) {
-      labels.push_back(one.label());
-    }
-  }
-  return labels;
-}
-
-/// What was looked at and has no error, so that the user knows what to leave alone.
-std::string what_is_fine(const Diagnosis& diagnosis, const Facts& facts, const Style& style) {
-  const auto blames = [&diagnosis](const auto& test) {
-    return std::ranges::any_of(diagnosis.findings, [&test](const Finding& finding) {
-      return finding.severity == Severity::error && test(finding);
-    });
-  };
-  const auto is_blamed = [&blames](std::string_view part) {
-    return blames([part](const Finding& finding) { return has(finding.cause.row().blames, part); });
-  };
-  std::string text;
-  const auto line = [&text, &style](std::string_view label, const std::string& value) {
-    text += value.empty() ? "" : fmt::format("  {}  {:<8} {}\n", style.green("ok"), label, printable(value));
-  };
-  const Machine& machine = facts.machine;
-  const bool machine_is_fine =
-      !is_machine_unread(facts) && !blames([](const Finding& finding) { return finding.framework.empty(); });
-  if (machine_is_fine && !is_blamed("GPU")) {
-    for (const std::string& gpu : usable_gpus_in_words(machine)) {
-      line("GPU", gpu);
-    }
-  }
-  if (machine_is_fine && !is_blamed("driver") && !machine.lacks_gpu() && !machine.other_gpu) {
-    line("driver", describe_driver(machine.driver));
-  }
-  if (facts.python && facts.python->version && !is_python_unread(facts) && !is_blamed("Python")) {
-    line("Python", trim(facts.python->version->value.text() + ", " + facts.python->executable, ", "));
-  }
-  line("service", facts.service && !facts.service->source.empty() && machine_is_fine
-                      ? "judged with the variables of " + facts.service->source
-                      : "");
-  for (const Framework& framework : facts.frameworks) {
-    const auto is_own = [&framework](const Finding& finding) { return finding.is_about(framework.name); };
-    if (!framework.gpu_package && framework.interest != Interest::bystander &&
-        framework.build.is_for(machine.maker()) && framework.left_open.empty() && !framework.libraries.empty() &&
-        !machine.lacks_any_gpu() && !blames(is_own) && !is_framework_unread(facts, framework, false)) {
-      line("build", describe_framework(framework));
-      line("back end", framework.back_end);
-      line("repair", framework.repaired_by.empty() ? "" : "`whygpu fix` has them loaded; see " + framework.repaired_by);
-    }
-  }
-  if (const Strings packages = fine_packages(diagnosis, facts); !packages.empty()) {
-    constexpr std::size_t kValueColumn = 15;
-    text += fmt::format(
-        "  {}  packages {}\n", style.green("ok"),
-        wrapped(join(packages, ", ") + (machine.lacks_gpu() ? ": nothing stops their import" : ""), kValueColumn));
-  }
-  return text.empty() ? "" : "\n" + text;
+  return text;
 }
 
 }  // namespace
@@ -115,7 +37,8 @@ std::string diagnosis_text(const Diagnosis& diagnosis, const Facts& facts, const
     }
     text += finding_text(finding, style);
   }
-  text += facts.log ? log_lines_text(*facts.log, diagnosis.findings, style) : what_is_fine(diagnosis, facts, style);
+  text += facts.log ? log_lines_text(*facts.log, diagnosis.findings, style)
+                    : fine_parts_text(fine_parts(diagnosis, facts), style);
   text += diagnosis.unchecked.empty() ? "" : "\n";
   for (const std::string& phrase : diagnosis.unchecked) {
     constexpr std::string_view kLabel = "  not checked: ";

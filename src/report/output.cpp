@@ -19,12 +19,21 @@ void hide_credentials_in(Json& value) {
   }
 }
 
+std::string dumped_json(const Json& value) { return value.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
+
 }  // namespace
 
 std::string json_text(const Json& value) {
   Json shown = value;
   hide_credentials_in(shown);
-  return shown.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return dumped_json(shown);
+}
+
+std::string json_text(const Json& value, const std::string& html) {
+  Json shown = value;
+  hide_credentials_in(shown);
+  shown["html"] = html;
+  return dumped_json(shown);
 }
 
 std::string printable(std::string_view text) {

@@ -14,6 +14,8 @@ constexpr int kJsonSchema = 1;
 /// Indented, with a final line break, and in ASCII, which no code page spoils. Bytes that are not UTF-8 become U+FFFD.
 /// No address in it has credentials.
 std::string json_text(const Json& value);
+/// With a field `html` too. Its texts have lost their credentials one by one; a search of the whole could cut a tag.
+std::string json_text(const Json& value, const std::string& html);
 
 /// Text from a path, variable or log, without the credentials of its addresses. Control and direction characters, and
 /// bytes that are not UTF-8, are spelled out, so that it cannot steer a terminal.

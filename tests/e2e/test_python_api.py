@@ -137,11 +137,14 @@ class PythonApi(unittest.TestCase):
     def test_text_stays_text_in_a_notebook(self):
         code = "os.environ['LD_LIBRARY_PATH'] = '/<script>&amp;'\nreport = check()\nreport.text, report._repr_html_()"
         text, markup = self.evaluate(code)
-        tags, shown, parser = set(), [], HTMLParser()
-        parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), shown.append
+        tags, shown, parser = [], [], HTMLParser()
+        parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), shown.append
         parser.feed(markup)
         self.assertIn("/<script>&amp;", text)
-        self.assertEqual(("".join(shown), tags), (text, {"pre", "b"}))
+        self.assertIn("/<script>&amp;", "".join(shown))
+        self.assertEqual(
+            (tags.count("script"), tags.count("ol")), (1, 1), "only the report's own script, and the chain"
+        )
 
     def test_bad_input_raises(self):
         for call, says in [

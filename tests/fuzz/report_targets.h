@@ -15,6 +15,7 @@
 #include "repair/offer.h"
 #include "report/configuration.h"
 #include "report/diagnosis.h"
+#include "report/html/diagnosis_html.h"
 #include "report/markdown.h"
 #include "snapshot/redaction.h"
 #include "snapshot/snapshot.h"
@@ -45,6 +46,8 @@ inline void check_reports(const Diagnosis& diagnosis, const Facts& facts) {
   Redaction redaction(Os::linux, {});
   redaction.notice(page);
   expect(!has_control_code(redaction.apply_to_report(page)), "the Markdown has no control code");
+  const std::string html = diagnosis_html(diagnosis, facts);
+  expect(!has_control_code(html), "the HTML has no control code");
   // JSON leaves DEL as it is, and no terminal acts on it.
   const std::string json = json_text(diagnosis_json(diagnosis, facts));
   expect(!has_control_code(replace_all(json, "\x7F", "")), "the JSON has no control code");

@@ -1,4 +1,4 @@
-"""fetch_toolchain.py ARCH FOLDER: installs conda-forge's GCC for glibc 2.17 on ARCH there. It needs no conda."""
+"""fetch_toolchain.py NAME FOLDER: installs one of conda-forge's toolchains there. It needs no conda."""
 
 import asyncio
 import sys
@@ -7,8 +7,12 @@ from pathlib import Path
 import rattler
 
 PACKAGES = {
+    # GCC for glibc 2.17.
     "x86_64": ["gxx_impl_linux-64=13.4", "sysroot_linux-64=2.17"],
     "aarch64": ["gxx_impl_linux-aarch64=14.3", "sysroot_linux-aarch64=2.17"],
+    "emscripten": ["emscripten=4.0.9"],
+    # The release that Emscripten's package asks for cannot optimise what its compiler writes.
+    "binaryen": ["binaryen=121"],
 }
 
 
@@ -18,7 +22,7 @@ async def install(packages: list[str], folder: Path) -> None:
 
 
 def remove_rpath(folder: Path) -> None:
-    """This compiler writes its own folder into each program. That would be searched for the driver's libraries."""
+    """GCC writes its own folder into each program. That would be searched for the driver's libraries."""
     for specs in folder.glob("lib/gcc/*/*/specs"):
         text = specs.read_text().replace(f"%{{!static:-rpath {folder}/lib}}", "")
         # The file may be a hard link into the cache of packages.
@@ -28,6 +32,6 @@ def remove_rpath(folder: Path) -> None:
 
 if __name__ == "__main__":
     wanted, toolchain = PACKAGES[sys.argv[1]], Path(sys.argv[2]).absolute()
-    print(f"Installing {' and '.join(wanted)} from conda-forge into {toolchain} (140 MB to download)", flush=True)
+    print(f"Installing {' and '.join(wanted)} from conda-forge into {toolchain}", flush=True)
     asyncio.run(install(wanted, toolchain))
     remove_rpath(toolchain)

@@ -261,7 +261,8 @@ PackageFiles files_from_fields(const Strings& fields) {
   const auto number = [](const std::string& text) { return static_cast<std::uint64_t>(to_integer(text).value_or(0)); };
   for (std::size_t at = kHeadFields; at + kLibraryFields <= fields.size(); at += kLibraryFields) {
     files.libraries.push_back({fields[at], number(fields[at + 1]), !fields[at + 2].empty(), fields[at + 2] == "GPU",
-                               fields[at + 3], number(fields[at + 4]), words(fields[at + 5])});
+                               fields[at + 3], static_cast<std::size_t>(number(fields[at + 4])),
+                               words(fields[at + 5])});
   }
   return files;
 }

@@ -1,0 +1,22 @@
+// What was looked at and has no error, so that the user knows what to leave alone.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rules/judge.h"
+
+namespace whygpu {
+
+struct FinePart {
+  std::string_view label;  ///< "GPU", "driver", "Python", "service", "build", "back end", "repair" or "packages".
+  std::string value;
+};
+
+/// Only for a machine that was looked at.
+std::vector<FinePart> fine_parts(const Diagnosis& diagnosis, const Facts& facts);
+/// The labels of the GPU packages among them.
+Strings fine_packages(const Diagnosis& diagnosis, const Facts& facts);
+
+}  // namespace whygpu

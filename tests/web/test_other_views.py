@@ -1,0 +1,102 @@
+"""The form of `versions`, the pages of the causes, and what holds for every view."""
+
+import tempfile
+import urllib.parse
+
+from browser import PHONE, SiteTest, command_json
+from playwright.sync_api import expect
+
+from planted_markup import ACTIVE_MARKUP, LOGS, SNAPSHOTS
+
+
+class Versions(SiteTest):
+    def ask(self, **fields):
+        """Follows a link to the filled form."""
+        self.open("versions.html")
+        expect(self.page.locator(".wg-summary")).to_be_visible()
+        return self.answer_to(lambda: self.open(f"versions.html#{urllib.parse.urlencode(fields)}"))
+
+    def test_it_answers_as_the_command_does_of_a_machine_without_files(self):
+        empty = self.enterContext(tempfile.TemporaryDirectory())
+        for packages, system, assumed in [
+            ("torch", "linux", {}),
+            ("torch", "windows", {"gpu": "GTX 1060", "driver": "536.23", "python": "3.11"}),
+            ("tensorflow==2.16", "windows", {"python": "3.10"}),
+            ("jax", "linux", {"gpu": "RTX 5090", "driver": "12.4"}),
+            ("torch", "linux", {"gpu": "gfx1100"}),
+            ("torch", "linux-aarch64", {"python": "3.12"}),
+        ]:
+            with self.subTest(packages, system=system, **assumed):
+                flags = dict(zip(["os", "arch"], system.split("-"), strict=False)) | assumed
+                words = [f"--assume-{name}={value}" for name, value in flags.items()]
+                answer = command_json("versions", *packages.split(), "--root", empty, *words)
+                self.assertEqual(self.ask(packages=packages, system=system, **assumed), answer)
+                for piece in (answer["summary"], *answer["commands"]):
+                    self.assertIn(piece, self.shown())
+
+    def test_it_vouches_only_for_a_whole_machine_and_keeps_it_in_the_address(self):
+        self.open("versions.html")
+        expect(self.page.locator("#answer")).to_contain_text("Fill in your card, driver and Python")
+        expect(self.page.locator(".wg-good")).to_have_count(0)
+        for label, value in {"Card": "GTX 1060", "Driver": "560.35", "Python": "3.12"}.items():
+            self.page.get_by_label(label).fill(value)
+        expect(self.page.locator(".wg-good")).to_contain_text("Fits")
+        self.page.reload()
+        self.page.get_by_role("button", name="Copy").click()
+        expect(self.page.get_by_role("button", name="Copied")).to_be_visible()
+        self.assertRegex(self.clipboard(), r"pip install torch==\S+\+cu126 ")
+
+    def test_a_wrong_field_is_named_and_its_markup_stays_text(self):
+        for name, label in {"gpu": "Card", "driver": "Driver", "python": "Python", "packages": None}.items():
+            with self.subTest(name):
+                self.assertIn("error", self.ask(**{"packages": "torch", name: "<planted>" + ACTIVE_MARKUP}))
+                self.assertIn("<planted>", self.shown())
+                self.assertEqual(self.page.locator("planted, main img").count(), 0)
+                if label:
+                    self.assertIn(f"“{label}”", self.shown())
+                    expect(self.page.get_by_label(label)).to_have_attribute("aria-invalid", "true")
+
+
+class Causes(SiteTest):
+    def test_each_has_a_page_with_the_commands_words(self):
+        causes = command_json("causes")["causes"]
+        self.open("causes/index.html")
+        links = self.page.locator("main li a").evaluate_all("links => links.map(link => link.getAttribute('href'))")
+        self.assertCountEqual(links, [f"{cause['cause']}.html" for cause in causes])
+        for cause in causes:
+            self.open(f"causes/{cause['cause']}.html")
+            shown = " ".join(self.page.inner_text("main").split())
+            self.assertIn(cause["summary"][1:], shown)
+            for part in ("explanation", "remedy"):
+                self.assertIn(" ".join(cause[part].replace("`", "").split()), shown)
+
+    def test_a_report_links_to_its_cause(self):
+        self.open()
+        self.give(LOGS[0])
+        with self.page.expect_popup() as popup:
+            self.page.get_by_role("link", name="about this cause").first.click()
+        expect(popup.value.locator("main")).to_contain_text(f"whygpu calls this {LOGS[0].stem}")
+
+
+class Phone(SiteTest):
+    def expect_no_sideways_scrolling(self):
+        self.page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        self.assertLessEqual(self.page.evaluate("document.documentElement.scrollWidth"), 320)
+
+    def test_nothing_is_wider_than_the_smallest_phone(self):
+        self.page.set_viewport_size(PHONE | {"width": 320})
+        self.open()
+        for file in LOGS + SNAPSHOTS:
+            with self.subTest(file.name):
+                self.give(file)
+                self.expect_no_sideways_scrolling()
+        for name, ready in {"versions.html": "details", "causes/index.html": "h1"}.items():
+            self.open(name)
+            self.page.wait_for_selector(ready)
+            self.expect_no_sideways_scrolling()
+
+    def test_the_answer_to_an_example_comes_into_sight(self):
+        self.page.set_viewport_size(PHONE)
+        self.open()
+        self.page.locator("[data-example]").first.click()
+        expect(self.page.locator(".wg-chain")).to_be_in_viewport(ratio=1)

@@ -1,0 +1,190 @@
+// The first view: a text or a file in, its diagnosis out.
+import {afterPause, byId, element, show, showFailure} from './elements.js';
+import {markedCells, markedLines, marksOf} from './marked_text.js';
+import {cancel, LARGE_FILE, run} from './worker_client.js';
+
+/** A text box lays out all that it holds, which for more than this would freeze the page. */
+const LONGEST_TEXT_IN_BOX = 200_000;
+
+const box = byId('text', HTMLTextAreaElement);
+const chooser = byId('file', HTMLInputElement);
+const source = byId('source', HTMLElement);
+const sourceAtFirst = source.textContent;
+const result = byId('result', HTMLElement);
+const progress = byId('progress', HTMLProgressElement);
+const markdownBox = byId('markdown', HTMLTextAreaElement);
+
+/** @type {File | null} What the answer is about. */
+let input = null;
+
+/** @param {Record<string, boolean>} shown Whether each element is to be seen, by its id. */
+function reveal(shown) {
+  for (const [id, isShown] of Object.entries(shown)) {
+    byId(id, HTMLElement).hidden = !isShown;
+  }
+}
+
+/** @param {string} html The report, as src/report/html writes it. The site has its style and script as files. */
+function reportElement(html) {
+  const parsed = document.createElement('template');
+  parsed.innerHTML = html.slice(html.indexOf('</style>'), html.lastIndexOf('<script>'));
+  const report = parsed.content.children[0];
+  for (const cause of report.querySelectorAll('.wg-cause')) {
+    const link = element('a', '', 'about this cause');
+    link.setAttribute('href', `causes/${cause.textContent}.html`);
+    link.setAttribute('target', '_blank');
+    cause.after(' ', link);
+  }
+  for (const block of report.querySelectorAll('pre')) {
+    if (block.textContent?.startsWith('whygpu')) {
+      const link = element('a', '', 'the whygpu program');
+      link.setAttribute('href', '#program');
+      block.parentElement?.querySelector('.wg-caption span')?.append(', with ', link);
+    }
+  }
+  return report;
+}
+
+/**
+ * @param {File} file
+ * @param {LogLines} log
+ */
+async function showMarkedText(file, log) {
+  const marks = marksOf(log);
+  const isNotebook = marks.some((mark) => mark.cell !== null);
+  const around = marks.map((mark) => mark.line);
+  const excerpt = marks.length === 0 || isNotebook ? null : await run({excerptOf: file, around});
+  const rows = isNotebook ? markedCells(marks) : (excerpt?.lines ? markedLines(marks, excerpt) : []);
+  if (file === input) {
+    byId('lines', HTMLElement).replaceChildren(...rows);
+    reveal({marked: rows.length > 0});
+  }
+}
+
+/**
+ * @param {File | null} file
+ * @param {boolean} [scrolls] Whether to bring the answer into sight, as is needed on a phone.
+ */
+async function explain(file, scrolls = false) {
+  input = file;
+  progress.value = 0;
+  result.setAttribute('aria-busy', String(file !== null));
+  byId('copied', HTMLElement).textContent = '';
+  reveal({welcome: !file, reading: (file?.size ?? 0) > LARGE_FILE, markdown: false});
+  if (!file) {
+    cancel();
+    show('', '');
+    reveal({share: false, marked: false});
+    return;
+  }
+  /** @type {Diagnosis | Failure | null} */
+  const answer = await run({question: {}, file}, (share) => progress.value = share);
+  if (!answer) {
+    return;
+  }
+  const log = 'error' in answer ? null : answer.facts.log;
+  result.setAttribute('aria-busy', 'false');
+  reveal({reading: false, share: !('error' in answer), marked: false});
+  if ('error' in answer) {
+    showFailure(answer.error.message);
+  } else {
+    show(reportElement(answer.html), answer.summary);
+  }
+  if (scrolls && result.getBoundingClientRect().top > innerHeight / 2) {
+    result.scrollIntoView();
+  }
+  if (log) {
+    await showMarkedText(file, log);
+  }
+}
+
+/** @param {boolean} [scrolls] */
+function explainBox(scrolls = false) {
+  source.textContent = sourceAtFirst;
+  explain(box.value.trim() ? new File([box.value], 'the text') : null, scrolls);
+}
+
+/** @param {File} file */
+function explainFile(file) {
+  box.value = '';
+  source.replaceChildren('The answer is about ', element('b', '', file.name));
+  explain(file, true);
+}
+
+async function copyForBugReport() {
+  /** @type {{markdown: string} | Failure | null} */
+  const answer = input && await run({question: {markdown: true}, file: input});
+  const said = byId('copied', HTMLElement);
+  if (!answer || 'error' in answer) {
+    said.textContent = answer?.error.message ?? '';
+    return;
+  }
+  markdownBox.value = answer.markdown;
+  reveal({markdown: true});
+  try {
+    await navigator.clipboard.writeText(answer.markdown);
+    said.textContent = 'Copied, with the names and secrets that whygpu found replaced. Read it before you post it.';
+  } catch {
+    markdownBox.select();
+    said.textContent = 'Copy it from this box, and read it before you post it.';
+  }
+}
+
+/** @param {string} name */
+async function showExample(name) {
+  const response = await fetch(`examples/${name}`).catch(() => null);
+  if (response?.ok) {
+    box.value = await response.text();
+    explainBox(true);
+  } else {
+    showFailure('the example did not load. Try again');
+  }
+}
+
+const explainAfterPause = afterPause(() => box.value || input?.name === 'the text' ? explainBox() : null, 200);
+box.addEventListener('input', (event) => {
+  if (event instanceof InputEvent && event.inputType === 'insertFromPaste') {
+    explainBox(true);
+  } else {
+    explainAfterPause();
+  }
+});
+box.addEventListener('paste', (event) => {
+  const text = event.clipboardData?.getData('text/plain') ?? '';
+  const file = text.length > LONGEST_TEXT_IN_BOX ? new File([text], 'the long text that you pasted') :
+                                                   (text ? null : event.clipboardData?.files[0]);
+  if (file) {
+    event.preventDefault();
+    explainFile(file);
+  }
+});
+
+byId('choose', HTMLElement).addEventListener('click', () => chooser.click());
+chooser.addEventListener('change', () => {
+  if (chooser.files?.[0]) {
+    explainFile(chooser.files[0]);
+  }
+  // So that the same file can be chosen again once it has changed.
+  chooser.value = '';
+});
+document.addEventListener('dragover', (event) => {
+  if (event.dataTransfer?.types.includes('Files')) {
+    event.preventDefault();
+    document.body.classList.add('dragging');
+  }
+});
+document.addEventListener('dragleave', () => document.body.classList.remove('dragging'));
+document.addEventListener('drop', (event) => {
+  document.body.classList.remove('dragging');
+  if (event.dataTransfer?.files[0]) {
+    event.preventDefault();
+    explainFile(event.dataTransfer.files[0]);
+  }
+});
+
+for (const button of document.querySelectorAll('[data-example]')) {
+  button.addEventListener('click', () => showExample(button.getAttribute('data-example') ?? ''));
+}
+byId('copy-report', HTMLElement).addEventListener('click', copyForBugReport);
+// Something may have been pasted while this script was loading.
+explainBox();

@@ -1,0 +1,62 @@
+// Shows the user's text, with a note on each line that whygpu has read something in.
+import {element, sentence} from './elements.js';
+
+const LONGEST_LINE_SHOWN = 400;
+
+/** @typedef {NotedLine & {matters: boolean}} Mark */
+
+/**
+ * A line such as "a library did not load" is listed twice if that library is not needed. It is then harmless.
+ * @param {LogLines} log
+ * @returns {Mark[]}
+ */
+export function marksOf({lines, noise}) {
+  const isNoise = (/** @type {NotedLine} */ one) =>
+      noise.some((other) => other.line === one.line && other.cell === one.cell && other.text === one.text);
+  return [
+    ...lines.filter((one) => !isNoise(one)).map((one) => ({...one, matters: true})),
+    ...noise.map((one) => ({...one, matters: false})),
+  ].sort((one, other) => (one.cell ?? 0) - (other.cell ?? 0) || one.line - other.line);
+}
+
+/**
+ * @param {string} place
+ * @param {string | undefined} line
+ * @param {Mark[]} marks
+ */
+function lineRow(place, line, marks) {
+  let text = line?.replace(/\x1b\[[\d;]*[A-Za-z]|\0/g, '').trimEnd();
+  if (text === undefined || text.length > LONGEST_LINE_SHOWN) {
+    text = marks.length > 0 ? marks.map((mark) => mark.text).join(' … ') : `${text?.slice(0, LONGEST_LINE_SHOWN)} …`;
+  }
+  const matters = marks.some((mark) => mark.matters);
+  const notes = marks.map(
+      (mark) => element(
+          'p', 'why', element('b', '', mark.matters ? 'Matters: ' : 'You can ignore this: '), ...sentence(mark.why)));
+  return element(
+      'div', `line ${matters ? 'matters' : (marks.length > 0 ? 'harmless' : '')}`, element('span', 'place', place),
+      element('div', 'words', matters ? element('mark', '', text) : text, ...notes));
+}
+
+/**
+ * @param {Mark[]} marks
+ * @param {Excerpt} excerpt
+ */
+export function markedLines(marks, {lines, goesOn}) {
+  const rows = [];
+  let last = 0;
+  for (const number of [...new Set([...lines.keys(), ...marks.map((mark) => mark.line)])].sort((a, b) => a - b)) {
+    if (number > last + 1) {
+      rows.push(element('div', 'gap quiet', `… ${(number - last - 1).toLocaleString('en')} not shown`));
+    }
+    rows.push(lineRow(String(number), lines.get(number), marks.filter((mark) => mark.line === number)));
+    last = number;
+  }
+  return goesOn ? [...rows, element('div', 'gap quiet', '… the rest is not shown')] : rows;
+}
+
+/**
+ * The lines of a notebook's file are JSON, so only what whygpu quotes of its cells is shown.
+ * @param {Mark[]} marks
+ */
+export function markedCells(marks) { return marks.map((mark) => lineRow(`cell ${mark.cell}`, undefined, [mark])); }
