@@ -7,7 +7,7 @@ interface Question extends Partial<Machine> { file?: string; packages?: string; 
 interface NotedLine { line: number; cell: number | null; text: string; why: string; }
 interface LogLines { lines: NotedLine[]; noise: NotedLine[]; }
 interface Failure { error: { kind: string; message: string }; }
-interface Diagnosis { summary: string; html: string; facts: { log: LogLines | null }; }
+interface Diagnosis { summary: string; html: string; findings: { evidence: string[] }[]; facts: { log: LogLines | null }; }
 interface Build { version: string; fits: boolean; constraint: string | null; [field: string]: unknown; }
 interface Versions {
   summary: string; fits: boolean; constraint: string | null; commands: string[]; notes: string[];

@@ -30,7 +30,7 @@ def _finding(fields: Dict[str, Any]) -> Finding:
 
 
 class Report:
-    """A diagnosis. It shows as the command's text, or as its HTML in a notebook, and is true only if its verdict is "ok"."""
+    """A diagnosis. It shows as the command's text, or its HTML in a notebook, and is true only if it is "ok"."""
 
     def __init__(self, answer: Dict[str, Any]) -> None:
         self.text: str = answer["text"].rstrip("\n")

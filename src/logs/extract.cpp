@@ -74,12 +74,22 @@ const Sighting* extract_ending(const Scan& scan, Log& log) {
   return other;
 }
 
+/// The failed load of a library that is not needed must not stand for those of the libraries that are.
+bool is_harmless_load(const Scan& scan, const Sighting& load) {
+  const auto excuses_it = [&load](const Sighting& other) {
+    return other.role == Sighting::Role::noise && means(other, {"load-failed"}) &&
+           library_in(other) == library_in(load);
+  };
+  return is_fault(load) && means(load, {"load-failed"}) && std::ranges::any_of(scan, excuses_it);
+}
+
 void extract_lines(const Scan& scan, const Sighting* other_failure, Log& log) {
   for (const Sighting& one : scan) {
     const std::string_view note =
         &one == other_failure && means(one, {"exception"}) ? "This is what ended the run." : one.note;
     std::vector<NotedLine>& lines = one.role == Sighting::Role::noise ? log.noise : log.lines;
-    if (!note.empty() && !first_where(lines, [note](const NotedLine& known) { return known.note == note; })) {
+    if (!note.empty() && !first_where(lines, [note](const NotedLine& known) { return known.note == note; }) &&
+        !is_harmless_load(scan, one)) {
       lines.push_back({one.quote, note});
     }
   }

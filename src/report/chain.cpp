@@ -7,7 +7,6 @@ namespace whygpu {
 namespace {
 
 using LinkState = ChainLink::State;
-enum LinkPlace : std::size_t { kCardLink, kDriverLink, kLibrariesLink, kFrameworkLink, kAddonsLink };
 
 constexpr std::size_t kMostNamesInALink = 2;
 
@@ -53,7 +52,7 @@ Chain described_chain(const Facts& facts) {
     add_once(one.gpu_package ? packages : frameworks, one.label());
     // In a text, the CUDA of a build is mostly a guess from a table.
     if (!one.gpu_package && one.build.uses_cuda() && one.build.cuda && one.build.cuda->basis != Basis::inferred) {
-      add_once(runtimes, "for CUDA " + one.build.cuda->value.text());
+      add_once(runtimes, "CUDA " + one.build.cuda->value.text());
     }
   }
   const bool knows_packages = !facts.log && facts.python && !facts.python->path.empty() && !is_python_unread(facts) &&
@@ -62,7 +61,8 @@ Chain described_chain(const Facts& facts) {
   return {card_link(facts.machine),
           driver_link(facts.machine),
           {"Libraries", list_in_words(runtimes, kMostNamesInALink)},
-          {is_program ? "Program" : "Framework", list_in_words(frameworks, kMostNamesInALink)},
+          {is_program ? "Program" : "Framework", list_in_words(frameworks, kMostNamesInALink),
+           knows_packages && facts.frameworks.empty() ? LinkState::absent : LinkState::unconfirmed},
           {"Add-ons", list_in_words(packages, kMostNamesInALink),
            knows_packages && !has_packages ? LinkState::absent : LinkState::unconfirmed}};
 }

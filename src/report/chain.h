@@ -17,8 +17,8 @@ struct ChainLink {
   State state = State::unconfirmed;
 };
 
-/// The card, the driver, the libraries, the framework and the add-ons.
-using Chain = std::array<ChainLink, 5>;
+enum LinkPlace : std::size_t { kCardLink, kDriverLink, kLibrariesLink, kFrameworkLink, kAddonsLink };
+using Chain = std::array<ChainLink, kAddonsLink + 1>;
 
 Chain chain_of(const Diagnosis& diagnosis, const Facts& facts);
 

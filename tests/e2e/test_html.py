@@ -11,9 +11,8 @@ from planted_markup import LOGS, SNAPSHOTS
 
 WHYGPU = os.environ["WHYGPU"]
 FRAME = {"html", "head", "meta", "title", "body", "style", "script"}
-TAGS = FRAME | set(
-    ["div", "p", "span", "b", "code", "samp", "pre", "button", "ol", "ul", "li", "dl", "dt", "dd", "details", "summary"]
-)
+BLOCKS = {"div", "p", "pre", "ol", "ul", "li", "dl", "dt", "dd", "details", "summary"}
+TAGS = FRAME | BLOCKS | {"span", "b", "code", "samp", "button"}
 EXPLAIN, REPLAY = ["explain"], ["check", "--from", "-"]
 
 
@@ -87,6 +86,17 @@ class Html(unittest.TestCase):
                 self.assertEqual(len(page.links), 5)
                 self.assertEqual("bad" in page.links or "warn" in page.links, report["verdict"] == "problem")
                 self.assertNotIn("good", page.links)
+
+    def test_the_verdict_is_green_only_where_a_gpu_is_reached(self):
+        healthy = next(snapshot for snapshot in SNAPSHOTS if snapshot.stem.endswith("ok--linux-tensorflow"))
+        for words, text, colour in [
+            (REPLAY, healthy.read_text("utf-8"), "good"),
+            (EXPLAIN, "Num GPUs Available: 1", "good"),
+            (EXPLAIN, "Could not load dynamic library 'cudart64_110.dll'; dlerror: cudart64_110.dll not found", "grey"),
+        ]:
+            with self.subTest(text[:50]):
+                self.assertEqual(self.page_and_report(words, text)[1]["verdict"], "ok")
+                self.assertIn(f'"wg-verdict wg-{colour}"', whygpu([*words, "--html"], text).stdout)
 
     def test_markup_stays_text(self):
         inputs = [(EXPLAIN, text) for text in planted_markup.logs()]

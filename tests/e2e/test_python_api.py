@@ -142,9 +142,7 @@ class PythonApi(unittest.TestCase):
         parser.feed(markup)
         self.assertIn("/<script>&amp;", text)
         self.assertIn("/<script>&amp;", "".join(shown))
-        self.assertEqual(
-            (tags.count("script"), tags.count("ol")), (1, 1), "only the report's own script, and the chain"
-        )
+        self.assertEqual((tags.count("script"), tags.count("ol")), (1, 1), "only its own script, and the chain")
 
     def test_bad_input_raises(self):
         for call, says in [

@@ -30,6 +30,9 @@ def jupyter(cells):
             "cells": [blank | {"source": cell} for cell in cells],
         }
         (folder / "train.ipynb").write_text(json.dumps(notebook))
+        settings = folder / ".jupyter/lab/user-settings/@jupyterlab/apputils-extension"
+        settings.mkdir(parents=True)
+        (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
         token = secrets.token_hex()
         variables = {"PATH": os.defpath, "HOME": name, "PYTHONPATH": f"{name}/packages", "JUPYTER_TOKEN": token}
         # Left to itself, JupyterLab asks the internet for news, updates and extensions.

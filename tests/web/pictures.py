@@ -16,7 +16,7 @@ CELLS = [
 VIEWS = {
     "start": "index.html",
     "versions": "versions.html",
-    "versions-filled": "versions.html#packages=tensorflow%3D%3D2.16&gpu=RTX+3060&driver=551.23&system=windows&python=3.10",
+    "versions-filled": "versions.html#packages=tensorflow%3D%3D2.16&gpu=RTX+3060&system=windows&python=3.10",
     "causes": "causes/index.html",
     "cause": "causes/driver-stub.html",
 }

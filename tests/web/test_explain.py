@@ -90,6 +90,11 @@ class Explain(SiteTest):
                     expect(self.page.locator("#lines")).to_contain_text(f"étape {steps - 1}")
                     self.assertLess(self.page.locator("#lines .line").count(), 10)
 
+    def test_a_library_that_is_needed_is_told_from_one_that_is_not(self):
+        self.page.get_by_role("button", name="a missing library").click()
+        expect(self.page.locator("#lines .matters").first).to_contain_text("libcudnn.so.8")
+        expect(self.page.locator("#lines .harmless")).to_contain_text("libnvinfer.so.7")
+
     def test_a_notebook_is_read_by_its_cells(self):
         file = self.file_of(json.dumps(NOTEBOOK, indent=1), "train.ipynb")
         self.assertEqual(self.give(file), command_json("explain", file))
@@ -107,7 +112,8 @@ class Explain(SiteTest):
             """() => {
               const bar = document.getElementById('progress');
               window.shares = [];
-              new MutationObserver(() => bar.checkVisibility() && shares.push(bar.value)).observe(bar, {attributes: true});
+              const keep = () => bar.checkVisibility() && shares.push(bar.value);
+              new MutationObserver(keep).observe(bar, {attributes: true});
             }"""
         )
         self.assertEqual(self.give(file)["findings"][0]["cause"], "cpu-only-build")

@@ -60,6 +60,14 @@ export function showFailure(message) { showNotice('grey', 'No answer', message.r
 export function show(answer, summary) {
   byId('answer', HTMLElement).replaceChildren(answer);
   byId('status', HTMLElement).textContent = summary;
+  // A visitor may never have heard of the program that a command needs.
+  for (const block of document.querySelectorAll('#answer pre')) {
+    if (Array.from(block.children).some((line) => line.textContent?.startsWith('whygpu'))) {
+      const link = element('a', '', 'the whygpu program');
+      link.setAttribute('href', '#program');
+      block.parentElement?.querySelector('.wg-caption span')?.append(', with ', link);
+    }
+  }
 }
 
 /**

@@ -35,22 +35,14 @@ function reportElement(html) {
     link.setAttribute('target', '_blank');
     cause.after(' ', link);
   }
-  for (const block of report.querySelectorAll('pre')) {
-    if (block.textContent?.startsWith('whygpu')) {
-      const link = element('a', '', 'the whygpu program');
-      link.setAttribute('href', '#program');
-      block.parentElement?.querySelector('.wg-caption span')?.append(', with ', link);
-    }
-  }
   return report;
 }
 
 /**
  * @param {File} file
- * @param {LogLines} log
+ * @param {import("./marked_text.js").Mark[]} marks
  */
-async function showMarkedText(file, log) {
-  const marks = marksOf(log);
+async function showMarkedText(file, marks) {
   const isNotebook = marks.some((mark) => mark.cell !== null);
   const around = marks.map((mark) => mark.line);
   const excerpt = marks.length === 0 || isNotebook ? null : await run({excerptOf: file, around});
@@ -82,7 +74,6 @@ async function explain(file, scrolls = false) {
   if (!answer) {
     return;
   }
-  const log = 'error' in answer ? null : answer.facts.log;
   result.setAttribute('aria-busy', 'false');
   reveal({reading: false, share: !('error' in answer), marked: false});
   if ('error' in answer) {
@@ -93,8 +84,8 @@ async function explain(file, scrolls = false) {
   if (scrolls && result.getBoundingClientRect().top > innerHeight / 2) {
     result.scrollIntoView();
   }
-  if (log) {
-    await showMarkedText(file, log);
+  if (!('error' in answer) && answer.facts.log) {
+    await showMarkedText(file, marksOf(answer.facts.log, answer.findings[0]?.evidence ?? []));
   }
 }
 

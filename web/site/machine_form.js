@@ -23,9 +23,10 @@ export function machineOf(form) {
  * @param {string} text
  */
 export function inFormWords(text) {
-  return text.replace(
-      /--assume-(gpu|driver|python|os)\b/g,
-      (_flag, /** @type {keyof FIELD_OF_FLAG} */ name) => `the field “${FIELD_OF_FLAG[name]}”`);
+  return text.replace('with --assume-os linux', 'by choosing that system')
+      .replace(
+          /--assume-(gpu|driver|python|os)\b/g,
+          (_flag, /** @type {keyof FIELD_OF_FLAG} */ name) => `the field “${FIELD_OF_FLAG[name]}”`);
 }
 
 /**

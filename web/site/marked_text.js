@@ -6,17 +6,21 @@ const LONGEST_LINE_SHOWN = 400;
 /** @typedef {NotedLine & {matters: boolean}} Mark */
 
 /**
- * A line such as "a library did not load" is listed twice if that library is not needed. It is then harmless.
+ * The noted lines, and those that the first finding cites: one noted line stands for all that mean the same.
  * @param {LogLines} log
+ * @param {string[]} evidence
  * @returns {Mark[]}
  */
-export function marksOf({lines, noise}) {
-  const isNoise = (/** @type {NotedLine} */ one) =>
-      noise.some((other) => other.line === one.line && other.cell === one.cell && other.text === one.text);
-  return [
-    ...lines.filter((one) => !isNoise(one)).map((one) => ({...one, matters: true})),
-    ...noise.map((one) => ({...one, matters: false})),
-  ].sort((one, other) => (one.cell ?? 0) - (other.cell ?? 0) || one.line - other.line);
+export function marksOf({lines, noise}, evidence) {
+  const marks = [...lines.map((one) => ({...one, matters: true})), ...noise.map((one) => ({...one, matters: false}))];
+  for (const cited of evidence) {
+    const [, cell, line, text] = /^\w+: (?:cell (\d+), )?line (\d+): (.*)/s.exec(cited) ?? [];
+    const place = {line: Number(line), cell: cell ? Number(cell) : null};
+    if (line && !marks.some((mark) => mark.line === place.line && mark.cell === place.cell)) {
+      marks.push({...place, text, why: 'The answer rests on this line.', matters: true});
+    }
+  }
+  return marks.sort((one, other) => (one.cell ?? 0) - (other.cell ?? 0) || one.line - other.line);
 }
 
 /**

@@ -18,7 +18,13 @@ const fields = [...form.querySelectorAll('input'), ...form.querySelectorAll('sel
 function commandBlock(commands) {
   const caption =
       element('div', 'wg-caption', element('span', '', 'In a terminal'), element('button', 'wg-copy', 'Copy'));
-  return element('div', 'wg-command', caption, element('pre', '', ...commands.map((line) => element('div', '', line))));
+  return element(
+      'div', 'wg-command', caption,
+      element(
+          'pre', '',
+          ...commands.map(
+              (line) => element(
+                  'div', '', ...line.split(/( )/).map((word) => word === ' ' ? word : element('span', '', word))))));
 }
 
 /** @param {Build[]} builds */
@@ -84,7 +90,7 @@ async function update() {
 
 function readAddress() {
   const values = new URLSearchParams(location.hash.slice(1));
-  if (values.has('packages')) {
+  if (Array.from(values.keys()).some((name) => form.elements.namedItem(name))) {
     for (const field of fields) {
       field.value = values.get(field.name) ?? '';
     }

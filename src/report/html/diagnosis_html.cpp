@@ -24,11 +24,24 @@ constexpr Look kLinkLooks[] = {{"bad", "✕", "broken"},         {"bad", "✕", 
                                {"warn", "!", "maybe broken"},  {"warn", "!", "warning"},
                                {"grey", "–", "none found"},    {"grey", "?", "assumed"},
                                {"grey", "?", "not confirmed"}, {"good", "✓", "ok"}};
-/// In the order of Verdict.
-constexpr Look kVerdictLooks[] = {{"good", "✓", "No fault found"},
-                                  {"bad", "✕", "Problem found"},
-                                  {"grey", "–", "Not about the GPU"},
-                                  {"grey", "?", "Cannot tell"}};
+
+Look verdict_look(const Diagnosis& diagnosis, const Facts& facts, const Chain& chain) {
+  if (diagnosis.verdict == Verdict::problem) {
+    return {"bad", "✕", "Problem found"};
+  }
+  if (diagnosis.verdict != Verdict::ok) {
+    return diagnosis.verdict == Verdict::unknown ? Look{"grey", "?", "Cannot tell"}
+                                                 : Look{"grey", "i", "Not about the GPU"};
+  }
+  if (first_where(diagnosis.findings, [](const Finding& one) { return one.severity == Severity::warning; })) {
+    return {"warn", "!", "No error, but a warning"};
+  }
+  // The verdict is also ok where there is no GPU or no framework. Green would say that a GPU will be used.
+  const bool reaches_gpu =
+      facts.log ? is(facts.log->gpu_listed, true)
+                : chain[kCardLink].state == ChainLink::State::ok && chain[kFrameworkLink].state == ChainLink::State::ok;
+  return reaches_gpu ? Look{"good", "✓", "No fault found"} : Look{"grey", "i", "No fault found"};
+}
 
 Markup styled(std::string_view tag, std::string_view name, const Markup& inside) {
   return Markup::element(fmt::format(R"({} class="wg-{}")", tag, name), inside);
@@ -66,7 +79,12 @@ Markup rows_html(const Markup& rows) { return rows.empty() ? rows : Markup::elem
 Markup lines_html(const Strings& lines) {
   Markup block;
   for (const std::string& line : lines) {
-    block += Markup::element("div", Markup::text(line));
+    // Each word is one box, or a browser would break --index-url after a hyphen.
+    Markup boxes;
+    for (const std::string& word : split(printable(line), " ")) {
+      boxes += Markup::text(boxes.empty() ? "" : " ") + Markup::element("span", Markup::text(word));
+    }
+    block += Markup::element("div", boxes);
   }
   return block;
 }
@@ -101,9 +119,9 @@ std::string_view where_to_paste(Shell shell) {
   return shell == Shell::powershell || shell == Shell::pwsh ? "In PowerShell" : "In a terminal";
 }
 
-/// A fix starts in lower case, to follow its label in a terminal.
-std::string as_sentence(std::string text) {
-  const std::string first = text.substr(0, text.find(' '));
+/// A fix starts with a verb in lower case, to follow its label in a terminal. A command's name keeps its case.
+std::string capitalised(std::string text) {
+  const std::string first = text.substr(0, text.find_first_of(" ,:"));
   const bool is_word = std::ranges::all_of(first, [](char letter) { return letter >= 'a' && letter <= 'z'; });
   if (is_word && !first.empty() && !has(words("whygpu pip uv conda pixi nvcc"), first)) {
     text.front() = static_cast<char>(text.front() - 'a' + 'A');
@@ -113,7 +131,7 @@ std::string as_sentence(std::string text) {
 
 Markup advice_html(const Advice& fix, Shell shell) {
   const bool leads_on = !fix.commands.empty() || !fix.lines.empty();
-  Markup html = Markup::element("p", Markup::sentence(as_sentence(fix.summary) + (leads_on ? ":" : ""))) +
+  Markup html = Markup::element("p", Markup::sentence(capitalised(fix.summary) + (leads_on ? ":" : ""))) +
                 copyable_html(fix.commands, where_to_paste(shell));
   if (!fix.then.empty()) {
     html += Markup::element("p", Markup::sentence("Then " + fix.then + ":"));
@@ -150,7 +168,10 @@ Markup first_finding_html(const Finding& finding, const Diagnosis& diagnosis, Sh
   const std::span<const Advice> fixes = finding.advice;
   // The verdict on a text ends with this very sentence, but for its first words.
   const bool is_told = diagnosis.summary.ends_with(finding.summary.substr(finding.summary.size() / 2) + ".");
-  Markup html = is_told ? Markup() : styled("p", "finding", Markup::sentence(finding.summary));
+  Markup html =
+      is_told ? Markup()
+              : styled("p", "finding",
+                       Markup::text(finding.is_error() ? "The cause: " : "Note: ") + Markup::sentence(finding.summary));
   html += cause_html(finding);
   if (!fixes.empty()) {
     html += heading_html("title", 3, Markup::text("What to do")) + advice_html(fixes.front(), shell);
@@ -195,13 +216,14 @@ Markup what_was_read_html(const Diagnosis& diagnosis, const Facts& facts) {
 }  // namespace
 
 std::string diagnosis_html(const Diagnosis& diagnosis, const Facts& facts, const std::string& afterword) {
-  const Look& look = kVerdictLooks[static_cast<std::size_t>(diagnosis.verdict)];
+  const Chain chain = chain_of(diagnosis, facts);
+  const Look look = verdict_look(diagnosis, facts, chain);
   Markup html = styled("p", fmt::format("verdict wg-{}", look.colour), sign_html(look) + Markup::text(look.words)) +
                 heading_html("summary", 2, Markup::sentence(diagnosis.summary));
   if (facts.python && facts.python->in_place_of) {
     html += Markup::element("p", Markup::text(why_this_python(*facts.python)));
   }
-  html += chain_html(chain_of(diagnosis, facts));
+  html += chain_html(chain);
   const Shell shell = facts.machine.host.shell;
   for (const Finding& finding : diagnosis.findings) {
     html += &finding == &diagnosis.findings.front() ? first_finding_html(finding, diagnosis, shell)
