@@ -12,7 +12,8 @@ set(hot_sources scanner.cpp squeeze.cpp routine_lines.cpp)
 list(TRANSFORM hot_sources PREPEND ${PROJECT_SOURCE_DIR}/src/logs/)
 set_source_files_properties(${hot_sources} TARGET_DIRECTORY whygpu_logs PROPERTIES COMPILE_OPTIONS -O2)
 
-add_executable(engine)
+add_executable(engine fast_memchr.cpp)
+target_compile_options(engine PRIVATE -O2 -fno-lto -fno-builtin)
 target_link_libraries(engine PRIVATE whygpu_page)
 target_link_options(engine PRIVATE --no-entry -sENVIRONMENT=worker -sMODULARIZE -sEXPORT_NAME=startEngine
                     -sEXPORTED_FUNCTIONS=_whygpu_answer -sEXPORTED_RUNTIME_METHODS=FS,ccall -sFORCE_FILESYSTEM

@@ -16,7 +16,7 @@ interface Versions {
 /** Some lines of a text, by their numbers, and whether the text goes on after the last of them. */
 interface Excerpt { lines: Map<number, string>; goesOn: boolean; }
 
-type Job = { question: Question; file?: File } | { excerptOf: File; around: number[] };
+type Job = { question: Question; file?: File } | { file: File; around: number[] } | { warmUp: true; file?: undefined };
 type Reply = { progress: number } | { answer: any } | { crash: string };
 
 /** From Emscripten's engine.js. */

@@ -45,7 +45,7 @@ function reportElement(html) {
 async function showMarkedText(file, marks) {
   const isNotebook = marks.some((mark) => mark.cell !== null);
   const around = marks.map((mark) => mark.line);
-  const excerpt = marks.length === 0 || isNotebook ? null : await run({excerptOf: file, around});
+  const excerpt = marks.length === 0 || isNotebook ? null : await run({file, around});
   const rows = isNotebook ? markedCells(marks) : (excerpt?.lines ? markedLines(marks, excerpt) : []);
   if (file === input) {
     byId('lines', HTMLElement).replaceChildren(...rows);
@@ -177,5 +177,6 @@ for (const button of document.querySelectorAll('[data-example]')) {
   button.addEventListener('click', () => showExample(button.getAttribute('data-example') ?? ''));
 }
 byId('copy-report', HTMLElement).addEventListener('click', copyForBugReport);
+run({warmUp: true});
 // Something may have been pasted while this script was loading.
 explainBox();

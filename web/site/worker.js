@@ -3,9 +3,11 @@
 importScripts('engine.js', 'excerpt.js');
 
 /** Each read of a Blob is a call to another process, so the reads are few and large. */
-const READ_AHEAD = 4 << 20;
+const READ_AHEAD = 16 << 20;
+const PROGRESS_STEP = 2 << 20;
 
 const started = startEngine();
+let latest = Promise.resolve();
 
 /** @param {Reply} reply */
 function send(reply) { postMessage(reply); }
@@ -18,6 +20,7 @@ function send(reply) { postMessage(reply); }
  */
 function mount(FS, path, blob) {
   let start = 0;
+  let reported = 0;
   let piece = new Int8Array();
   FS.writeFile(path, '');
   const {node} = FS.lookupPath(path);
@@ -29,7 +32,10 @@ function mount(FS, path, blob) {
       if (position < blob.size && (position < start || position >= start + piece.length)) {
         start = position;
         piece = new Int8Array(new FileReaderSync().readAsArrayBuffer(blob.slice(start, start + READ_AHEAD)));
-        send({progress: start / blob.size});
+      }
+      if (position >= reported + PROGRESS_STEP) {
+        reported = position;
+        send({progress: position / blob.size});
       }
       const bytes = piece.subarray(position - start, position - start + length);
       memory.set(bytes, offset);
@@ -49,6 +55,8 @@ async function ask(question, file) {
   if (!file) {
     return call(question);
   }
+  // In the root, a file could have the name of a folder.
+  FS.chdir('/tmp');
   // To a command, "-" is its standard input.
   const path = file.name === '-' ? './-' : file.name;
   mount(FS, path, file);
@@ -59,15 +67,23 @@ async function ask(question, file) {
   }
 }
 
-started.then(({FS}) => {
-  // A file's name may be that of a folder in the root, such as "tmp".
-  FS.chdir('/tmp');
-}, () => {});
+/** A browser compiles code well only once it has run, and whygpu makes its index of messages at the first text. */
+async function warmUp() {
+  const log = 'step 1 of 10000, loss 0.5 on cuda:0\n'.repeat(10_000) + 'ImportError: libcudart.so.12: cannot open';
+  await ask({}, new File([log], 'warm-up'));
+  return {};
+}
 
-onmessage = async (/** @type {MessageEvent<Job>} */ {data: job}) => {
-  try {
-    send({answer: 'question' in job ? await ask(job.question, job.file) : excerpt(job.excerptOf, job.around)});
-  } catch (error) {
-    send({crash: error instanceof Error ? error.message : 'an internal error'});
+/** @param {Job} job */
+function answerTo(job) {
+  if ('question' in job) {
+    return ask(job.question, job.file);
   }
+  return 'around' in job ? excerpt(job.file, job.around) : warmUp();
+}
+
+onmessage = (/** @type {MessageEvent<Job>} */ {data: job}) => {
+  // Jobs are answered in their order, which is how the page tells the answers apart.
+  latest = latest.then(async () => send({answer: await answerTo(job)}))
+               .catch((error) => send({crash: error instanceof Error ? error.message : 'an internal error'}));
 };

@@ -6,7 +6,7 @@ export const LARGE_FILE = 4 << 20;
 /** @typedef {{job: Job, resolve: (answer: any) => void, onProgress?: (share: number) => void}} Request */
 
 /** @type {Worker | null} */
-let worker = start();
+let worker = null;
 /** @type {Request[]} What the worker has been sent and has not answered, the oldest first. */
 const waiting = [];
 
@@ -43,8 +43,7 @@ function fail(reason) {
 
 /** Nothing that was asked before is answered any more. */
 export function cancel() {
-  const sizeOf = (/** @type {Job} */ job) => ('question' in job ? job.file : job.excerptOf)?.size ?? 0;
-  if (waiting.some(({job}) => sizeOf(job) > LARGE_FILE)) {
+  if (waiting.some(({job}) => (job.file?.size ?? 0) > LARGE_FILE)) {
     stop();
   }
   waiting.forEach((request) => request.resolve(null));
