@@ -44,8 +44,9 @@ whygpu_layer(cuda USES base)
 whygpu_layer(packaging USES base LIBRARIES whygpu_re2)
 whygpu_layer(facts USES base cuda)
 whygpu_layer(rocm USES base cuda facts)
-whygpu_layer(solve USES base cuda LIBRARIES whygpu_fmt)
+whygpu_layer(solve USES base cuda packaging LIBRARIES whygpu_fmt)
 whygpu_layer(logs USES base secrets cuda rocm facts solve LIBRARIES whygpu_re2)
+whygpu_layer(manifest USES base secrets cuda packaging facts solve LIBRARIES whygpu_fmt whygpu_re2 whygpu_toml)
 whygpu_layer(rules USES base cuda rocm packaging facts solve LIBRARIES whygpu_fmt)
 include(cmake/rules.cmake)
 whygpu_layer(remedy USES base secrets cuda rocm packaging facts solve rules LIBRARIES whygpu_fmt)
@@ -57,7 +58,7 @@ whygpu_layer(offload USES base binary LIBRARIES whygpu_zstd)
 whygpu_layer(system USES base binary)
 whygpu_layer(loader USES base binary system)
 whygpu_layer(installations USES base cuda binary system)
-whygpu_layer(inspect USES base cuda rocm packaging facts solve binary system loader installations
+whygpu_layer(inspect USES base cuda rocm packaging facts solve manifest binary system loader installations
              LIBRARIES whygpu_fmt whygpu_re2 whygpu_toml nlohmann_json::nlohmann_json)
 whygpu_layer(snapshot USES base secrets cuda facts binary system loader inspect
              LIBRARIES whygpu_fmt whygpu_re2 nlohmann_json::nlohmann_json)
@@ -68,8 +69,8 @@ whygpu_layer(runtime USES base cuda binary system loader installations os)
 target_include_directories(whygpu_runtime PUBLIC include)
 whygpu_layer(repair USES base secrets cuda packaging facts solve logs rules remedy binary system loader inspect os
              LIBRARIES whygpu_fmt whygpu_re2 whygpu_toml whygpu_xxhash nlohmann_json::nlohmann_json)
-whygpu_layer(cli USES base secrets cuda rocm packaging facts solve logs rules remedy report binary system loader inspect snapshot
-                      os repair
+whygpu_layer(cli USES base secrets cuda rocm packaging facts solve logs manifest rules remedy report binary system loader inspect
+                      snapshot os repair
              LIBRARIES whygpu_fmt whygpu_re2 nlohmann_json::nlohmann_json)
 if(MINGW)
   # Unoptimised, the names that std::variant makes for an Action overflow the string table of an object file.

@@ -24,6 +24,7 @@ struct Arguments {
   InspectRequest inspect;
   TraceRequest trace;
   VersionsRequest versions;
+  RequirementsRequest requirements;
   RepairRequest repair;
   RunRequest run;
   bool verify = false;
@@ -44,15 +45,43 @@ void add_root_option(CLI::App& command, Arguments& arguments) {
   command.add_option("--root", arguments.root, "Inspect an unpacked Linux image or a mounted disk")->type_name("DIR");
 }
 
-void add_assumptions(CLI::App& command, InspectRequest& request) {
+void add_assumptions(CLI::App& command, Arguments& arguments) {
   command
-      .add_option("--assume-driver", request.assumed_driver,
+      .add_option("--assume-driver", arguments.inspect.assumed_driver,
                   "Judge for this driver, such as 550.54, or its CUDA Version, such as 12.4")
       ->type_name("VERSION");
-  command
-      .add_option("--assume-gpu", request.assumed_gpu,
-                  "Judge for this GPU, such as 1060, \"RTX 4090\", sm_89 or gfx1100")
-      ->type_name("GPU");
+  const std::string help = "Judge for this GPU, such as 1060, \"RTX 4090\", sm_89 or gfx1100";
+  auto* gpu = command.get_name() == "check" ? command.add_option("--assume-gpu", arguments.requirements.gpus, help)
+                                                  ->allow_extra_args(false)
+                                                  ->delimiter(',')
+                                            : command.add_option("--assume-gpu", arguments.inspect.assumed_gpu, help);
+  gpu->type_name("GPU");
+}
+
+/// `Value` is a list where several may be given.
+template <class Value>
+std::vector<CLI::Option*> add_assumed_system(CLI::App& command, Value& os, std::string& arch, Value& python,
+                                             std::string& glibc) {
+  return {command.add_option("--assume-os", os, "Answer for this system")
+              ->check(CLI::IsMember({"linux", "windows"}, CLI::ignore_case)),
+          command.add_option("--assume-arch", arch, "Answer for this processor")
+              ->check(CLI::IsMember({"x86_64", "aarch64", "amd64", "arm64"}, CLI::ignore_case)),
+          command.add_option("--assume-python", python, "Answer for this Python, such as 3.10")->type_name("VERSION"),
+          command.add_option("--assume-glibc", glibc, "Answer for a Linux with this glibc, such as 2.17")
+              ->type_name("VERSION")};
+}
+
+void add_requirements_options(CLI::App& check, RequirementsRequest& request) {
+  auto* file =
+      check.add_option("-r,--requirements", request.file,
+                       "Judge a requirements file, pyproject.toml or lock file before installing; - is standard input");
+  file->type_name("FILE")->excludes("--program")->excludes("--verify");
+  auto options = add_assumed_system(check, request.systems, request.arch, request.pythons, request.glibc);
+  options.push_back(
+      check.add_option("--extra", request.extras, "With -r: also judge this extra or group")->type_name("NAME"));
+  for (CLI::Option* option : options) {
+    option->needs(file)->allow_extra_args(false)->delimiter(option->get_expected_max() > 1 ? ',' : '\0');
+  }
 }
 
 void add_machine_options(CLI::App& command, Arguments& arguments) {
@@ -60,7 +89,7 @@ void add_machine_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--pid", request.pid, "A running process, such as a notebook's kernel")->type_name("N");
   command.add_flag("--require-gpu", request.require_gpu, "Count a machine without a GPU as a problem");
   command.add_flag("--no-probe", request.no_probe, "Start no other process and load no vendor code");
-  add_assumptions(command, request);
+  add_assumptions(command, arguments);
   add_root_option(command, arguments);
 }
 
@@ -125,24 +154,19 @@ void describe_repair_commands(CLI::App& app, Arguments& arguments) {
   fix.add_flag("--no-verify", arguments.repair.no_verify, "Do not end with a computation on the GPU");
   fix.add_flag("--no-probe", subject.no_probe, "Load no vendor code; implies --no-verify");
   fix.add_flag("--require-gpu", subject.require_gpu, "Repair even though this machine has no GPU");
-  add_assumptions(fix, subject);
+  add_assumptions(fix, arguments);
 
   run.add_option("--report", arguments.run.report, "Write the findings to this file, as JSON")->type_name("FILE");
   // As a positional option, the command would have "[a,b]" split and its empty words dropped.
   run.prefix_command()->footer("The command follows the options, as in: whygpu run -- python train.py");
 
-  versions.add_option("FRAMEWORK", arguments.versions.framework, "Such as pytorch, or tensorflow==2.10")->required();
-  versions.add_flag("--all", arguments.versions.all, "List the older releases too");
-  versions.add_option("--assume-os", arguments.versions.assumed_os, "Answer for this system")
-      ->check(CLI::IsMember({"linux", "windows"}, CLI::ignore_case));
-  versions.add_option("--assume-arch", arguments.versions.assumed_arch, "Answer for this processor")
-      ->check(CLI::IsMember({"x86_64", "aarch64", "amd64", "arm64"}, CLI::ignore_case));
-  versions.add_option("--assume-python", arguments.versions.assumed_python, "Answer for this Python, such as 3.10")
-      ->type_name("VERSION");
   versions
-      .add_option("--assume-glibc", arguments.versions.assumed_glibc,
-                  "Answer for a Linux with this glibc, such as 2.17")
-      ->type_name("VERSION");
+      .add_option("PACKAGE", arguments.versions.packages,
+                  "Such as pytorch or tensorflow==2.10; several give one set that fits together")
+      ->required();
+  versions.add_flag("--all", arguments.versions.all, "List the older releases too");
+  AssumedSystem& assumed = arguments.versions.assumed;
+  add_assumed_system(versions, assumed.os, assumed.arch, assumed.python, assumed.glibc);
   add_machine_options(versions, arguments);
 }
 
@@ -166,6 +190,7 @@ void describe_commands(CLI::App& app, Arguments& arguments) {
   for (const char* other : {"--program", "--root", "--no-probe", "--assume-driver", "--assume-gpu"}) {
     verify->excludes(other);
   }
+  add_requirements_options(check, arguments.requirements);
   describe_repair_commands(app, arguments);
 
   CLI::App& explain =
@@ -280,12 +305,32 @@ std::unique_ptr<System> system_at(const std::string& root) {
   return open_system(folder.string());
 }
 
+/// Only a file is judged for several GPUs, and only an environment by its names.
+void settle_check_arguments(Arguments& arguments) {
+  const RequirementsRequest& file = arguments.requirements;
+  if (!file.file.empty() && !arguments.inspect.frameworks.empty()) {
+    throw InputError(InputError::Kind::usage,
+                     "-r judges one whole file, and takes no `" + arguments.inspect.frameworks.front() +
+                         "`. For several machines, repeat the flag or use commas: --assume-gpu 1060,4090");
+  }
+  if (file.file.empty() && file.gpus.size() > 1) {
+    throw InputError(InputError::Kind::usage, "--assume-gpu takes several GPUs only beside -r");
+  }
+  if (file.gpus.size() == 1) {
+    arguments.inspect.assumed_gpu = file.gpus.front();
+  }
+}
+
 int run_on_snapshot(const std::string& command, const Arguments& arguments, const Output& output) {
   if (command == "fix" || command == "undo") {
     throw InputError(InputError::Kind::usage,
                      "`" + command + "` never acts on a snapshot; run it on the machine that the snapshot is of");
   }
   const std::unique_ptr<Snapshot> snapshot = read_snapshot(*arguments.from);
+  if (!arguments.requirements.file.empty()) {
+    return run_check_requirements(*snapshot, replayed_request(*snapshot, arguments.inspect), arguments.requirements,
+                                  output);
+  }
   if (command == "check") {
     return run_check_from(*snapshot, arguments.inspect, output);
   }
@@ -326,6 +371,9 @@ int run_command(const std::string& command, const Arguments& arguments) {
   }
   if (command == "versions") {
     return run_versions(*system, arguments.inspect, arguments.versions, output);
+  }
+  if (!arguments.requirements.file.empty()) {
+    return run_check_requirements(*system, arguments.inspect, arguments.requirements, output);
   }
   InspectRequest subject = arguments.inspect;
   subject.runs_python = command == "fix" || arguments.verify;
@@ -406,6 +454,7 @@ int run(const Strings& words) {
       std::cout << (command == "manual" ? man_page(program_help(app)) : completion_script(arguments.shell));
       return kExitOk;
     }
+    settle_check_arguments(arguments);
     const int exit_code = run_command(command, arguments);
     if (!std::cout.flush()) {
       return fail({InputError::Kind::unreadable, "cannot write to standard output; is the disk full?"}, false,

@@ -1,15 +1,22 @@
-"""Reads a package's listing from the index that pip is configured with (PEP 503 and 691)."""
+"""Reads a package's listing, and a wheel's metadata, from the index that pip is configured with (PEP 503 and 691)."""
 
 import ast
 import base64
+import functools
+import io
 import json
+import re
 import ssl
 import subprocess
 import sys
 import urllib.parse
 import urllib.request
+import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from html.parser import HTMLParser
+from http import HTTPStatus
+from typing import Any
 
 ACCEPTED = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
 
@@ -22,6 +29,7 @@ class UnreadableIndex(Exception):
 class File:
     name: str
     yanked: bool
+    link: str  # It may be relative to the listing.
 
 
 class Links(HTMLParser):
@@ -32,8 +40,41 @@ class Links(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = dict(attrs)
         if tag == "a":
-            path = urllib.parse.urlsplit(attributes.get("href") or "").path
-            self.files.append(File(urllib.parse.unquote(path.rpartition("/")[2]), "data-yanked" in attributes))
+            link = attributes.get("href") or ""
+            name = urllib.parse.unquote(urllib.parse.urlsplit(link).path.rpartition("/")[2])
+            self.files.append(File(name, "data-yanked" in attributes, link))
+
+
+class RemoteFile(io.RawIOBase):
+    """Fetches only the bytes that are read, since a wheel can have a gigabyte."""
+
+    def __init__(self, fetch: Callable[[str], Any]) -> None:
+        self.fetch = fetch
+        self.position = 0
+        with fetch("0-0") as response:
+            if response.status != HTTPStatus.PARTIAL_CONTENT:
+                raise OSError("the server sends no parts of files")
+            self.size = int(response.headers["Content-Range"].rpartition("/")[2])
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self.position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self.position, io.SEEK_END: self.size}[whence]
+        return self.position
+
+    def read(self, size: int = -1) -> bytes:
+        end = self.size if size < 0 else min(self.position + size, self.size)
+        if end <= self.position:
+            return b""
+        with self.fetch(f"{self.position}-{end - 1}") as response:
+            self.position = end
+            return bytes(response.read())
+
+
+@functools.cache
+def tls_context(certificates: str | None) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=certificates)
 
 
 @dataclass(frozen=True)
@@ -57,12 +98,11 @@ class Index:
     def files(self, package: str) -> list[File]:
         """Empty if the index does not have the package."""
         try:
-            context = ssl.create_default_context(cafile=self.certificates)
-            with urllib.request.urlopen(self.request(package), timeout=180, context=context) as response:
+            with self.open(self.request(package)) as response:
                 text = response.read().decode()
                 is_json = response.headers.get_content_type().endswith("json")
             if is_json:
-                return [File(one["filename"], bool(one.get("yanked"))) for one in json.loads(text)["files"]]
+                return [File(one["filename"], bool(one.get("yanked")), one["url"]) for one in json.loads(text)["files"]]
         except (OSError, ValueError, KeyError) as error:
             if getattr(error, "code", None) == 404 or isinstance(getattr(error, "reason", None), FileNotFoundError):
                 return []
@@ -70,6 +110,27 @@ class Index:
         links = Links()
         links.feed(text)
         return links.files
+
+    def metadata(self, package: str, wheel: File) -> str:
+        listing = self.request(package)
+        url = urllib.parse.urldefrag(urllib.parse.urljoin(listing.full_url, wheel.link)).url
+
+        def fetch(part: str) -> Any:
+            request = urllib.request.Request(url, headers={"Range": f"bytes={part}"})
+            if request.host == listing.host:
+                request.unredirected_hdrs.update(listing.unredirected_hdrs)
+            return self.open(request)
+
+        try:
+            local = url.startswith("file:") and urllib.request.url2pathname(urllib.parse.urlsplit(url).path)
+            with zipfile.ZipFile(local or RemoteFile(fetch)) as archive:
+                name = next(one for one in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", one))
+                return archive.read(name).decode()
+        except (OSError, zipfile.BadZipFile, StopIteration) as error:
+            raise UnreadableIndex(f"{wheel.name} cannot be read: {error}") from error
+
+    def open(self, request: urllib.request.Request) -> Any:
+        return urllib.request.urlopen(request, timeout=180, context=tls_context(self.certificates))
 
     def request(self, package: str) -> urllib.request.Request:
         parts = urllib.parse.urlsplit(f"{self.url.rstrip('/')}/{package}/")

@@ -1,4 +1,4 @@
-"""Holds data/published.toml against the package index, for the builds in data/releases.toml.
+"""Holds data/published.toml and data/addon_wheels.toml against the package index.
 
 It prints each release that differs, and exits 1 if any does. With --write it takes over what the index says. A release
 that the index lacks is kept and still exits 1, because a mirror may hold only a part: delete that one by hand.
@@ -11,7 +11,9 @@ import sys
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
+from addon_table import update_addons
 from package_index import File, Index, UnreadableIndex
+from wheel_names import Row, glibc_of, in_order, numbers, rows_with
 
 HEAD = """\
 # The wheels of each framework's GPU package. `make tables ARGS=--write` writes this file.
@@ -28,9 +30,6 @@ FOOT = """\
 published = "The names of the files on PyPI"
 """
 WHEEL = re.compile(r"[^-]+-(?P<version>[\d.]+)(?:-\d[^-]*)?-cp3(?P<minor>\d+)-(?P<abi>\w+)-(?P<platforms>[\w.]+)\.whl")
-OLD_GLIBC_TAGS = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
-
-Row = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -48,17 +47,6 @@ class Wheels:
 Releases = dict[str, Wheels]
 
 
-def numbers(version: str) -> tuple[int, ...]:
-    return tuple(int(field) for field in re.findall(r"\d+", version))
-
-
-def rows_with(column: str, table: Path) -> list[Row]:
-    """The text cells of the rows that have that column. Each row of the two tables is one line."""
-    lines = (line for line in table.read_text().splitlines() if line.lstrip().startswith("{"))
-    rows = (dict(re.findall(r'(\w+) = "([^"]*)"', line)) for line in lines)
-    return [row for row in rows if column in row]
-
-
 def listed_package(build: Row) -> str:
     return build.get("listed", build["install"].partition("[")[0])
 
@@ -68,21 +56,11 @@ def covers(build: Row, version: str) -> bool:
     return numbers(build["first"]) <= numbers(version) and numbers(version)[: len(last)] <= last
 
 
-def glibc_of(platforms: str, arch: str) -> str | None:
-    tags = [tag.removesuffix(f"_{arch}") for tag in platforms.split(".") if re.fullmatch(rf"manylinux\w+_{arch}", tag)]
-    versions = [OLD_GLIBC_TAGS.get(tag, tag.removeprefix("manylinux_").replace("_", ".")) for tag in tags]
-    return min(versions, key=numbers, default=None)
-
-
 def python_of(wheel: re.Match[str]) -> str | None:
     """A wheel for the stable ABI counts only for the Python that it names, which never promises too much."""
     minor = wheel["minor"]
     usual = f"cp3{minor}m" if int(minor) < 8 else f"cp3{minor}"
     return {usual: f"3.{minor}", "abi3": f"3.{minor}", f"cp3{minor}t": f"3.{minor}t"}.get(wheel["abi"])
-
-
-def in_order(pythons: set[str]) -> str:
-    return " ".join(sorted(pythons, key=lambda python: (numbers(python), python)))
 
 
 def linux_wheels_among(files: list[re.Match[str]], arch: str) -> tuple[str, str]:
@@ -174,7 +152,9 @@ def main() -> int:
     parser.add_argument("--data", type=Path, default=Path(__file__).parent.parent / "data", help="the tables' folder")
     arguments = parser.parse_args()
     try:
-        return 0 if update(arguments.data, Index.of_pip(), arguments.write) else 1
+        index = Index.of_pip()
+        agreeing = [table(arguments.data, index, arguments.write) for table in (update, update_addons)]
+        return 0 if all(agreeing) else 1
     except (UnreadableIndex, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

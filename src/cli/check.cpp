@@ -13,13 +13,6 @@
 namespace whygpu {
 namespace {
 
-int exit_code_of(Verdict verdict) {
-  if (verdict == Verdict::unknown) {
-    return kExitUnknown;
-  }
-  return verdict == Verdict::problem ? kExitProblem : kExitOk;
-}
-
 /// `more_fields` and `more_text` follow the diagnosis.
 std::string whole_report(const Diagnosis& diagnosis, const Facts& facts, const Output& output,
                          const Json& more_fields = Json::object(), const std::string& more_text = "") {
@@ -46,6 +39,13 @@ std::string for_a_bug_tracker(const std::string& report, const Facts& facts, Red
 }
 
 }  // namespace
+
+int exit_code_of(Verdict verdict) {
+  if (verdict == Verdict::unknown) {
+    return kExitUnknown;
+  }
+  return verdict == Verdict::problem ? kExitProblem : kExitOk;
+}
 
 Redaction redaction_here(std::optional<int> pid) {
   const std::unique_ptr<System> here = open_system();

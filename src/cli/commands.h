@@ -4,6 +4,7 @@
 #include <ostream>
 #include <string>
 
+#include "cli/assumptions.h"
 #include "facts/facts.h"
 #include "inspect/request.h"
 #include "report/output.h"
@@ -23,6 +24,7 @@ class Redaction;
 class Snapshot;
 struct Diagnosis;
 struct Facts;
+enum class Verdict;
 
 struct Output {
   std::ostream& stream;
@@ -59,14 +61,23 @@ struct RunRequest {
 };
 
 struct VersionsRequest {
-  std::string framework;  ///< With or without "==VERSION".
-  std::string assumed_os;
-  std::string assumed_arch;
-  std::string assumed_python;
-  std::string assumed_glibc;
+  Strings packages;  ///< Frameworks and add-ons, with or without "==VERSION".
+  AssumedSystem assumed;
   bool all = false;
 };
 
+struct RequirementsRequest {
+  std::string file;  ///< "-" stands for standard input.
+  Strings extras;    ///< And groups.
+  /// Each combination of these is judged. Those that are empty are this machine's.
+  Strings gpus;
+  Strings systems;
+  Strings pythons;
+  std::string arch;
+  std::string glibc;
+};
+
+int exit_code_of(Verdict verdict);
 /// It knows the names of this computer and its user, and of that process's owner.
 Redaction redaction_here(std::optional<int> pid = {});
 /// Writes the report, redacted if a redaction is given, and returns the exit code of its verdict.
@@ -75,6 +86,8 @@ int write_diagnosis(const Diagnosis& diagnosis, const Facts& facts, const Output
 /// An empty name or "-" stands for standard input.
 int run_explain(const std::string& file_or_text, const Output& output);
 int run_check(System& system, InspectRequest request, bool verify, const Output& output);
+int run_check_requirements(System& system, InspectRequest subject, const RequirementsRequest& request,
+                           const Output& output);
 int run_check_from(Snapshot& snapshot, const InspectRequest& request, const Output& output);
 /// "-" stands for standard output.
 int run_snapshot(System& system, const InspectRequest& request, const std::string& file, const Output& output);
@@ -83,6 +96,8 @@ int run_compare(const Strings& names, const InspectRequest& request, const Outpu
 int run_devices(System& system, const InspectRequest& request, const Output& output);
 int run_trace(System& system, const TraceRequest& request, const Output& output);
 int run_versions(System& system, InspectRequest subject, const VersionsRequest& request, const Output& output);
+/// Its answer for several packages, or for an add-on.
+int run_versions_of_set(System& system, InspectRequest subject, const VersionsRequest& request, const Output& output);
 /// Its answer on a machine that has an `other_gpu`. `asked` is the release, or empty for the newest.
 int write_other_gpu_versions(const Facts& facts, const Framework& framework, const Target& target, const Version& asked,
                              const Output& output);

@@ -1,11 +1,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "base/input_error.h"
+#include "cli/assumptions.h"
 #include "cli/commands.h"
 #include "cuda/drivers.h"
 #include "facts/framework_names.h"
 #include "inspect/inspect.h"
+#include "packaging/requirement.h"
 #include "remedy/install.h"
 #include "remedy/install_conda.h"
 #include "remedy/jetson.h"
@@ -29,21 +30,6 @@ struct VersionsAnswer {
   Strings notes;
   std::vector<Release> builds;
 };
-
-Version typed_version(const std::string& text, const std::string& what) {
-  const auto version = Version::parse(trim(text, " =v"));
-  if (!version) {
-    throw InputError(InputError::Kind::usage, fmt::format("{}: `{}` is not a version, such as 3.10", what, text));
-  }
-  return *version;
-}
-
-std::string_view system_word(Os os) {
-  if (os == Os::macos) {
-    return "macOS";
-  }
-  return os == Os::windows ? "Windows" : "Linux";
-}
 
 std::string constraint_word(Constraint constraint) { return lower(name_of_constraint(constraint)); }
 
@@ -148,17 +134,6 @@ std::string answer_summary(const VersionsAnswer& answer) {
                                        : " has a GPU build that fits.");
 }
 
-std::string target_text(const Target& target) {
-  const auto known = [](const std::optional<Version>& version, const char* before, const char* otherwise) {
-    return version ? before + version->text() : otherwise;
-  };
-  const char* processor = target.arch != Arch::aarch64 ? "" : (target.is_jetson() ? " on a Jetson" : " on ARM");
-  return fmt::format("{}{}{}, {}, {}, {}", system_word(target.os), processor, known(target.glibc, " with glibc ", ""),
-                     target.python ? "Python " + target.python_name() : "any Python",
-                     known(target.driver_cuda, "a driver for CUDA up to ", "any driver"),
-                     known(target.capability, "compute capability ", "any GPU"));
-}
-
 std::string builds_text(const VersionsAnswer& answer, bool all, const Style& style) {
   constexpr std::string_view kRow = "  {:<10}{:<14}{:<7}{:<7}{:<13}{}\n";
   std::string text = "\n" + fmt::format(kRow, "release", "Python", "CUDA", "cuDNN", "driver from", "here");
@@ -205,7 +180,6 @@ Json build_json(const Release& build, const Target& target) {
 }
 
 Json versions_json(const VersionsAnswer& answer, std::string_view framework) {
-  const auto known = [](const std::optional<Version>& version) { return version ? Json(version->text()) : Json(); };
   const Target& target = answer.target;
   Json builds = Json::array();
   for (const Release& build : answer.builds) {
@@ -216,80 +190,11 @@ Json versions_json(const VersionsAnswer& answer, std::string_view framework) {
           {"summary", answer_summary(answer)},
           {"fits", answer.solution.release.has_value()},
           {"constraint", answer.solution.release ? Json() : Json(constraint_word(answer.solution.constraint))},
-          {"target",
-           {{"os", lower(system_word(target.os))},
-            {"arch", arch_name(target.arch)},
-            {"jetson", target.is_jetson()},
-            {"python", known(target.python)},
-            {"free_threaded", target.free_threaded},
-            {"glibc", known(target.glibc)},
-            {"driver_cuda", known(target.driver_cuda)},
-            {"compute_capability", known(target.capability)}}},
+          {"target", target_json(target)},
           {"recommended", answer.offered.release ? build_json(*answer.offered.release, target) : Json()},
           {"commands", answer.commands},
           {"notes", answer.notes},
           {"builds", builds}};
-}
-
-/// Without the flag, Windows is taken to be on x86-64, and a GPU that only ARM machines have to be in one.
-void assume_arch(const std::string& typed, Target& target, Facts& facts) {
-  Host& host = facts.machine.host;
-  const bool gpu_is_assumed = facts.machine.gpus && facts.machine.gpus->basis == Basis::stated;
-  Arch arch = target.arch;
-  if (target.os != facts.os()) {
-    arch = Arch::x86_64;
-  }
-  const auto is_only_on_arm = [](const Gpu& gpu) {
-    return is_arm_gpu(gpu.capability.value_or(Version())) || is_grace_gpu(gpu.name);
-  };
-  if (gpu_is_assumed && target.os == Os::linux && std::ranges::any_of(facts.machine.gpus->value, is_only_on_arm)) {
-    arch = Arch::aarch64;
-  }
-  arch = arch_named(lower(typed)).value_or(arch);
-  if (arch == target.arch) {
-    return;
-  }
-  facts.python.reset();  // The commands are then for another Python than this one.
-  if (target.is_jetson() && !gpu_is_assumed) {
-    target.capability.reset();
-    target.driver_cuda.reset();
-  }
-  target.arch = arch;
-  target.jetson = false;
-  host.jetson_linux.reset();
-}
-
-/// Lays what the flags assume over what was found.
-Target assumed_target(const VersionsRequest& request, Facts& facts) {
-  Target target = target_of(facts);
-  const Os os = lower(request.assumed_os) == "windows" ? Os::windows : Os::linux;
-  if (os == Os::windows && !request.assumed_glibc.empty()) {
-    throw InputError(InputError::Kind::usage, "--assume-glibc is for Linux, not for --assume-os windows");
-  }
-  const bool other_system = !request.assumed_os.empty() || (!request.assumed_glibc.empty() && target.os != os);
-  if (other_system || !request.assumed_python.empty()) {
-    facts.python.reset();  // The commands are then for another Python than this one.
-  }
-  if (other_system) {
-    target.os = os;
-    target.glibc = os == Os::linux ? target.glibc : std::nullopt;
-    facts.machine.host.shell = os == Os::windows ? Shell::cmd : Shell::sh;
-  }
-  assume_arch(request.assumed_arch, target, facts);
-  if (!request.assumed_python.empty()) {
-    target.python = typed_version(request.assumed_python, "--assume-python").first(2);
-    target.free_threaded = lower(trim(request.assumed_python)).ends_with('t');
-  }
-  if (!request.assumed_glibc.empty()) {
-    const Version glibc = Version::of(trim(request.assumed_glibc)).first(2);
-    if (glibc.size() != 2 || glibc[0] != 2) {
-      throw InputError(InputError::Kind::usage,
-                       fmt::format("--assume-glibc takes what `ldd --version` shows, such as 2.17, not '{}'",
-                                   request.assumed_glibc));
-    }
-    target.glibc = glibc;
-  }
-  return target;
 }
 
 /// Those of the last patch of each series, and of the release that is offered.
@@ -309,15 +214,19 @@ std::vector<Release> listed_builds(std::string_view framework, const VersionsAns
 }  // namespace
 
 int run_versions(System& system, InspectRequest subject, const VersionsRequest& request, const Output& output) {
-  const std::size_t equals = request.framework.find('=');
-  const data::FrameworksRow& row = framework_named(request.framework.substr(0, equals));
+  const std::string& typed = request.packages.at(0);
+  const std::size_t equals = typed.find('=');
+  if (request.packages.size() > 1 || addon_with(normal_package_name(typed.substr(0, equals))) != nullptr) {
+    return run_versions_of_set(system, std::move(subject), request, output);
+  }
+  const data::FrameworksRow& row = framework_named(typed.substr(0, equals));
   VersionsAnswer answer{.name = std::string(row.name), .title = std::string(row.title)};
   if (equals != std::string::npos) {
-    answer.asked = typed_version(request.framework.substr(equals), request.framework);
+    answer.asked = typed_version(typed.substr(equals), typed);
   }
   subject.frameworks = {std::string(row.name)};
   Facts facts = inspect(system, subject);
-  answer.target = assumed_target(request, facts);
+  answer.target = assumed_target(request.assumed, facts);
   if (facts.machine.other_gpu) {
     facts.machine.host.os = seen(answer.target.os, "the target");
     facts.machine.host.arch = seen(answer.target.arch, "the target");

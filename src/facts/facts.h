@@ -9,6 +9,7 @@
 #include "facts/framework.h"
 #include "facts/log.h"
 #include "facts/machine.h"
+#include "facts/manifest.h"
 #include "facts/python.h"
 #include "facts/remarks.h"
 #include "facts/symptoms.h"
@@ -49,6 +50,8 @@ struct Facts {
   std::vector<Unread> unread;
   /// Set where the facts come from a text, and not from a machine.
   std::optional<Log> log;
+  /// Set where the packages are those that a file would install.
+  std::optional<Manifest> manifest;
   Symptoms symptoms;
   Remarks remarks;
   /// Known only of a program that asks about itself, and only for the variables whose timing matters.

@@ -71,6 +71,14 @@ inline const data::FrameworksRow& traits_of(std::string_view framework) {
   return row != nullptr ? *row : kNone;
 }
 
+/// The framework that this distribution is, or is a plugin of. Null for any other.
+inline const data::FrameworksRow* framework_with_package(const std::string& name) {
+  return first_where(data::kFrameworks, [&name](const auto& row) {
+    return name == row.name || (!row.plugins.empty() && name.starts_with(row.plugins)) ||
+           std::ranges::any_of(row.packages, [&name](std::string_view cell) { return matches_cell(name, cell); });
+  });
+}
+
 /// Why something is judged. Each step down makes its faults weigh more.
 enum class Interest {
   bystander,  ///< Others were asked about, so its faults are warnings at most.

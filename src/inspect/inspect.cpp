@@ -124,6 +124,23 @@ void read_judged_python(WatchedSystem& system, InspectRequest& request, Facts& f
 
 }  // namespace
 
+Facts inspect_machine(System& machine_to_ask, const InspectRequest& request) {
+  WatchedSystem system(machine_to_ask);
+  Facts facts{.process = find_process(system, request.pid), .gpu_required = request.require_gpu};
+  facts.python = find_readable_python(system, facts.process, request);
+  facts.process.executable = facts.python ? facts.python->real_executable : "";
+  facts.process.found_through_working_folder = facts.python && facts.python->found_through_working_folder;
+  WatchedSystem::attribute(system, Part::start);
+  const std::unique_ptr<Loader> started = start_checked_process(system, facts.process);
+  facts.machine = MachineInspection(system, facts.process, request, *started).finish();
+  if (!facts.machine.host.assumed) {
+    WatchedSystem::attribute(system, Part::copies);
+    facts.installations = seen(find_installations(system, facts.process, hints_from(facts.python)), "the disk");
+  }
+  take_unread(system.unread(!facts.process.pid), facts);
+  return facts;
+}
+
 Facts inspect(System& machine_to_ask, const InspectRequest& typed) {
   WatchedSystem system(machine_to_ask);
   InspectRequest request = typed;

@@ -15,7 +15,8 @@ constexpr int kDeepestBrackets = 100;
 
 /// Empty if it is no variable. Some have older spellings.
 std::string variable_named(const std::string& word) {
-  static const RE2 pattern(R"(python_(?:full_)?version|os[._]name|sys[._]platform|platform_(?:release|system)|extra)"
+  static const RE2 pattern(R"(python_(?:full_)?version|os[._]name|sys[._]platform|platform_(?:release|system)|extras?)"
+                           R"(|dependency_groups)"
                            R"(|platform[._](?:version|machine|python_implementation)|implementation_(?:name|version))");
   if (word == "python_implementation") {
     return "platform_python_implementation";
@@ -23,8 +24,17 @@ std::string variable_named(const std::string& word) {
   return RE2::FullMatch(word, pattern) ? replace_all(word, ".", "_") : "";
 }
 
+bool names_one_of(const std::string& names, const std::string& name) {
+  return std::ranges::any_of(split(names, "\n"), [wanted = normal_package_name(name)](const std::string& one) {
+    return normal_package_name(one) == wanted;
+  });
+}
+
 std::optional<bool> compare_values(const std::string& left, const std::string& test, const std::string& right,
                                    const std::string& variable) {
+  if (test.ends_with("in") && (variable == "extras" || variable == "dependency_groups")) {
+    return names_one_of(right, left) == (test == "in");
+  }
   if (test.ends_with("in")) {
     return contains(right, left) == (test == "in");
   }
@@ -37,7 +47,7 @@ std::optional<bool> compare_values(const std::string& left, const std::string& t
     return std::nullopt;
   }
   // Words have no order.
-  const bool equal = variable == "extra" ? normal_package_name(left) == normal_package_name(right) : left == right;
+  const bool equal = variable == "extra" ? names_one_of(left, right) || names_one_of(right, left) : left == right;
   return test == "!=" ? !equal : equal && test.ends_with('=');
 }
 

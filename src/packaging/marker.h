@@ -8,7 +8,8 @@
 
 namespace whygpu {
 
-/// By their names in a marker, such as "sys_platform". One that is left out is not known.
+/// By their names in a marker, such as "sys_platform". One that is left out is not known. "extra", "extras"
+/// and "dependency_groups" may hold several names, a line for each.
 using MarkerVariables = std::map<std::string, std::string, std::less<>>;
 
 /// In this order, "and" is the least of its sides and "or" the greatest.

@@ -1,6 +1,9 @@
 #include "packaging/specifier.h"
 
+#include <re2/re2.h>
+
 #include "base/text.h"
+#include "base/version.h"
 #include "packaging/package_version.h"
 
 namespace whygpu {
@@ -75,6 +78,26 @@ std::optional<bool> meets_clause(std::string_view version, std::string_view clau
 bool satisfies(std::string_view version, std::string_view clauses) {
   return std::ranges::all_of(words(clauses, ","),
                              [&](const auto& one) { return meets_clause(version, one).value_or(true); });
+}
+
+std::string versions_from_poetry(std::string_view written) {
+  static const RE2 kClause(R"([\s,]*([<>=!~^]*)\s*([^\s,]+))", RE2::Latin1);
+  Strings clauses;
+  re2::StringPiece rest(written.data(), contains(written, "|") ? 0 : written.size());
+  std::string test;
+  std::string bound;
+  while (RE2::Consume(&rest, kClause, &test, &bound)) {
+    const Version first = Version::of(bound);
+    if (test == "^" || test == "~") {
+      const bool by_minor = first.size() > 1 && (test == "~" || first[0] == 0);
+      const bool by_patch = by_minor && test == "^" && first.size() > 2 && first[1] == 0;
+      const Version end = by_minor ? Version{first[0], first[1] + 1} : Version{first[0] + 1};
+      append(clauses, {">=" + bound, "<" + (by_patch ? Version{0, 0, first[2] + 1} : end).text()});
+    } else if (bound != "*") {
+      clauses.push_back((test.empty() || test == "=" ? "==" : test) + bound);
+    }
+  }
+  return join(clauses, ",");
 }
 
 }  // namespace whygpu

@@ -28,4 +28,8 @@ std::optional<bool> meets_clause(std::string_view version, std::string_view clau
 /// rules nothing out.
 bool satisfies(std::string_view version, std::string_view clauses);
 
+/// From Poetry's "^2.4", "~2.4", "2.4" and ">=2 <3". Empty for any version, and for alternatives, which clauses cannot
+/// state.
+std::string versions_from_poetry(std::string_view written);
+
 }  // namespace whygpu

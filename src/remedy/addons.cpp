@@ -10,7 +10,7 @@
 #include "remedy/install.h"
 #include "remedy/install_conda.h"
 #include "remedy/shell.h"
-#include "solve/solve.h"
+#include "solve/wheels.h"
 
 namespace whygpu {
 namespace {
@@ -66,7 +66,11 @@ std::string addon_versions_for(const std::string& name, const Framework& host) {
   }
   const auto* row = first_where(
       data::kAddonReleases, [&](const auto& one) { return one.name == name && satisfies(release.text(), one.host); });
-  return row != nullptr ? std::string(row->versions) : "";
+  if (row != nullptr || host.name != kHostOfAddons || !has_release_for_each_host(name)) {
+    return row != nullptr ? std::string(row->versions) : "";
+  }
+  const auto fitting = addon_release_for(name, release, {});
+  return fitting ? "==" + fitting->version : "";
 }
 
 PackageChoice choose_package_release(const Facts& facts, const Framework& package) {
@@ -84,8 +88,7 @@ PackageChoice choose_package_release(const Facts& facts, const Framework& packag
   const Strings host_version = split(host->packages.front().version, "+");
   std::string versions = addon_versions_for(package.name, *host);
   versions = versions.empty() ? package.gpu_package->wanted_by_host : versions;
-  const bool is_in_tables =
-      std::ranges::any_of(data::kAddonReleases, [&package](const auto& one) { return one.name == package.name; });
+  const bool is_in_tables = has_release_for_each_host(package.name);
   choice.requirement = package.name + versions;
   choice.host_pin = host->packages.front().name + "==" + host_version.front();
   choice.build = traits.on_hosts_index && host_version.size() > 1 ? host_version.back() : "";

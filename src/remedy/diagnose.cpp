@@ -10,6 +10,7 @@
 #include "remedy/install_conda.h"
 #include "remedy/install_driver.h"
 #include "remedy/jetson.h"
+#include "remedy/manifest_fixes.h"
 #include "remedy/other_gpu.h"
 #include "remedy/search_path.h"
 #include "remedy/shell.h"
@@ -272,6 +273,10 @@ Diagnosis diagnose(const Facts& facts) {
   for (Finding& finding : diagnosis.findings) {
     std::vector<RemoveFrom> removals;
     for (const Fix& fix : finding.fixes) {
+      if (const auto ways = manifest_fixes(facts, fix)) {
+        append(finding.advice, *ways);
+        continue;
+      }
       const Wording wording(pasted ? *pasted : facts, fix);
       removals = finding.advice.empty() ? wording.removals() : removals;
       append(finding.advice, wording.ways());

@@ -58,9 +58,18 @@ Strings only_removed(const PackageChange& change) {
   return names;
 }
 
+Strings index_arguments(const Facts& facts, const PackageChange& change) {
+  if (change.index.empty() || change.from_pypi.empty()) {
+    return change.index.empty() ? Strings() : Strings{"--index-url", change.index};
+  }
+  // PyTorch's index has other releases of some of those packages, and uv would look no further.
+  return uses_uv(facts) ? Strings{"--index", change.index, "--index-strategy", "unsafe-best-match"}
+                        : Strings{"--extra-index-url", change.index};
+}
+
 /// For an environment that nothing else keeps in step.
 Strings environment_commands(const Facts& facts, const PackageChange& change) {
-  const Strings index = change.index.empty() ? Strings() : Strings{"--index-url", change.index};
+  const Strings index = index_arguments(facts, change);
   Strings arguments = change.upgrade ? Strings{"--upgrade"} : Strings();
   append(arguments, change.alone ? Strings{"--no-deps"} : Strings());
   append(arguments, change.requirements);

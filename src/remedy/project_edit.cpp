@@ -209,7 +209,8 @@ class Editor {
 
   /// PyTorch's index also has old copies of other packages, such as NumPy.
   bool is_from_index(const Requirement& wanted) const {
-    return !change_.index.empty() && wanted.name != "numpy" && wanted.name != "protobuf";
+    return !change_.index.empty() && wanted.name != "numpy" && wanted.name != "protobuf" &&
+           !has(change_.from_pypi, wanted.name);
   }
 
   std::string named_index() const {

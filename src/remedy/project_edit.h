@@ -16,6 +16,8 @@ struct PackageChange {
   std::string index;  ///< Empty for the usual one.
   bool upgrade = false;
   bool alone = false;  ///< Without what they require.
+  /// The names of the requirements that are not to be taken from `index`.
+  Strings from_pypi;
 };
 
 struct ProjectEdit {

@@ -26,24 +26,57 @@ Json json_list(const Range& items, Convert convert) {
   return list;
 }
 
+Json fix_json(const Advice& fix, Shell shell) {
+  Json json = {{"summary", fix.summary},
+               {"commands", fix.commands},
+               {"shell", enum_name(shell, {"sh", "cmd", "powershell", "fish", "powershell"})},
+               {"automatic", fix.automatic},
+               {"then", text_or_null(fix.then)},
+               {"lines", fix.lines}};
+  for (const LineEdit& edit : fix.edits) {
+    json["edits"].push_back({{"file", edit.file},
+                             {"line", edit.at_end ? Json() : Json(edit.line)},
+                             {"replaces", edit.replaced},
+                             {"lines", edit.lines}});
+    json["lines"].insert(json["lines"].begin(), json["edits"].back()["lines"].begin(),
+                         json["edits"].back()["lines"].end());
+  }
+  return json;
+}
+
 Json finding_json(const Facts& facts, const Finding& finding) {
   const Shell shell = facts.machine.host.shell;
-  return {{"cause", finding.cause.name()},
-          {"severity", name_of(finding.severity)},
-          {"certainty", name_of(finding.certainty)},
-          {"framework", framework_field(facts, finding.framework)},
-          {"package", text_or_null(finding.package)},
-          {"summary", finding.summary},
-          {"evidence", json_list(finding.evidence, [](const Evidence& one) { return one.label + ": " + one.text; })},
-          {"notes", finding.notes},
-          {"fixes", json_list(finding.advice, [shell](const Advice& fix) {
-             return Json{{"summary", fix.summary},
-                         {"commands", fix.commands},
-                         {"shell", enum_name(shell, {"sh", "cmd", "powershell", "fish", "powershell"})},
-                         {"automatic", fix.automatic},
-                         {"then", text_or_null(fix.then)},
-                         {"lines", fix.lines}};
-           })}};
+  Json json = {
+      {"cause", finding.cause.name()},
+      {"severity", name_of(finding.severity)},
+      {"certainty", name_of(finding.certainty)},
+      {"framework", framework_field(facts, finding.framework)},
+      {"package", text_or_null(finding.package)},
+      {"summary", finding.summary},
+      {"evidence", json_list(finding.evidence, [](const Evidence& one) { return one.label + ": " + one.text; })},
+      {"notes", finding.notes},
+      {"fixes", json_list(finding.advice, [shell](const Advice& fix) { return fix_json(fix, shell); })}};
+  if (finding.place && facts.manifest) {
+    json["file"] = facts.manifest->files.at(finding.place->file).name;
+    json["line"] = finding.place->line;
+  }
+  return json;
+}
+
+Json manifest_json(const Manifest& manifest) {
+  const auto pick_json = [&manifest](const Pick& pick) {
+    return Json{{"name", pick.name},
+                {"version", text_or_null(pick.version)},
+                {"index", text_or_null(pick.index)},
+                {"file", manifest.files.at(pick.place.file).name},
+                {"line", pick.place.line == 0 ? Json() : Json(pick.place.line)},
+                {"assumed", pick.guesses}};
+  };
+  return {{"file", manifest.files.front().name},
+          {"format", enum_name(manifest.kind, {"requirements", "pyproject", "uv-lock", "poetry-lock", "pylock"})},
+          {"resolved", manifest.is_resolved},
+          {"judged_for", manifest.judged_for},
+          {"packages", json_list(manifest.picks, pick_json)}};
 }
 
 Json load_json(const LoadAttempt& load) {
@@ -135,7 +168,7 @@ Json diagnosis_json(const Diagnosis& diagnosis, const Facts& facts) {
   const auto unjudged_json = [](const auto& one) {
     return Json{{"name", one.first.name}, {"version", one.first.version}, {"why", one.second}};
   };
-  return {
+  Json json = {
       {"schema", kJsonSchema},
       {"verdict", name_of(diagnosis.verdict)},
       {"summary", diagnosis.summary},
@@ -149,6 +182,10 @@ Json diagnosis_json(const Diagnosis& diagnosis, const Facts& facts) {
         {"packages", packages},
         {"not_judged", json_list(facts.not_judged, unjudged_json)},
         {"installations", facts.installations ? json_list(facts.installations->value, installation_json) : Json()}}}};
+  if (facts.manifest) {
+    json["facts"]["requirements"] = manifest_json(*facts.manifest);
+  }
+  return json;
 }
 
 }  // namespace whygpu

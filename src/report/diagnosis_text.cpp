@@ -96,6 +96,27 @@ std::string what_is_fine(const Diagnosis& diagnosis, const Facts& facts, const S
   return text.empty() ? "" : "\n" + text;
 }
 
+/// Each package of a file that has no finding, with what was taken for granted of it.
+std::string fine_lines(const Diagnosis& diagnosis, const Facts& facts, const Style& style) {
+  constexpr std::size_t kValueColumn = 6;
+  std::string text;
+  for (const Framework& one : facts.frameworks) {
+    const Pick& pick = *facts.manifest.value().pick_of(one.name);
+    if (std::ranges::any_of(diagnosis.findings,
+                            [&one](const Finding& finding) { return finding.is_about(one.name); })) {
+      continue;
+    }
+    const bool is_judged = one.build.kind && one.left_open.empty();
+    Strings parts = {one.label() + (one.build.cuda ? " for CUDA " + one.build.cuda->value.text() : "") +
+                     (is(one.build.kind, Build::Kind::cpu) ? " for the CPU" : "") + ", " +
+                     facts.manifest->where(pick.place) + pick.origin()};
+    append(parts, pick.guesses);
+    text += fmt::format("  {}  {}\n", is_judged ? style.green("ok") : style.dim(" ?"),
+                        wrapped(join(parts, "; "), kValueColumn));
+  }
+  return text.empty() ? "" : "\n" + text;
+}
+
 }  // namespace
 
 std::string why_this_python(const Python& python) {
@@ -108,14 +129,16 @@ std::string why_this_python(const Python& python) {
 std::string diagnosis_text(const Diagnosis& diagnosis, const Facts& facts, const Style& style) {
   std::string text = style.bold(diagnosis.summary) + "\n";
   text += facts.python && facts.python->in_place_of ? wrapped(why_this_python(*facts.python), 0) + "\n" : "";
+  text += facts.manifest ? labelled("for", facts.manifest->judged_for, style) : "";
   for (const Finding& finding : diagnosis.findings) {
     if (&finding != &diagnosis.findings.front() && finding.certainty == Certainty::possible &&
-        finding.severity == Severity::error) {
+        finding.severity == Severity::error && !facts.manifest) {
       text += "\nIf that is not it:";
     }
     text += finding_text(finding, style);
   }
-  text += facts.log ? log_lines_text(*facts.log, diagnosis.findings, style) : what_is_fine(diagnosis, facts, style);
+  text += facts.log ? log_lines_text(*facts.log, diagnosis.findings, style)
+                    : (facts.manifest ? fine_lines : what_is_fine)(diagnosis, facts, style);
   text += diagnosis.unchecked.empty() ? "" : "\n";
   for (const std::string& phrase : diagnosis.unchecked) {
     constexpr std::string_view kLabel = "  not checked: ";

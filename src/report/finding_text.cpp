@@ -47,6 +47,18 @@ std::string wrapped(std::string_view text, std::size_t column) {
   return result;
 }
 
+std::string edit_in_words(const LineEdit& edit) {
+  if (edit.at_end) {
+    return fmt::format("at the end of {}, add:", edit.file);
+  }
+  const std::string old = edit.replaced > 1 ? fmt::format("lines {} to {}", edit.line, edit.line + edit.replaced - 1)
+                                            : fmt::format("line {}", edit.line);
+  if (edit.lines.empty()) {
+    return fmt::format("delete {} of {}", old, edit.file);
+  }
+  return fmt::format("{} {} of {}, write:", edit.replaced == 0 ? "above" : "in place of", old, edit.file);
+}
+
 std::string labelled(std::string_view label, std::string_view text, const Style& style) {
   return fmt::format("  {} {}\n", style.dim(fmt::format("{:<{}}", label, kTextColumn - 3)), wrapped(text, kTextColumn));
 }
@@ -59,9 +71,14 @@ std::string fix_text(std::string_view label, const Advice& fix, const Style& sty
     }
     return text;
   };
-  return labelled(label, fix.summary + (fix.commands.empty() && fix.lines.empty() ? "" : ":"), style) +
-         indented(fix.commands) + (fix.then.empty() ? "" : labelled("then", fix.then + ":", style)) +
-         indented(fix.lines);
+  std::string edits;
+  for (const LineEdit& edit : fix.edits) {
+    edits += labelled("", edit_in_words(edit), style) + indented(edit.lines);
+  }
+  edits += edits.empty() || fix.commands.empty() ? "" : labelled("", "then run:", style);
+  const bool has_more = !fix.commands.empty() || !fix.lines.empty();
+  return labelled(label, fix.summary + (has_more && edits.empty() ? ":" : ""), style) + edits + indented(fix.commands) +
+         (fix.then.empty() ? "" : labelled("then", fix.then + ":", style)) + indented(fix.lines);
 }
 
 std::string finding_head(const Finding& finding, const Style& style) {

@@ -11,6 +11,8 @@ namespace whygpu {
 
 constexpr std::size_t kLineWidth = 100;
 
+/// "in place of line 3 of requirements.txt, write:"
+std::string edit_in_words(const LineEdit& edit);
 std::string labelled(std::string_view label, std::string_view text, const Style& style);
 std::string fix_text(std::string_view label, const Advice& fix, const Style& style);
 /// With an empty line ahead of it.

@@ -6,7 +6,6 @@
 #include "report/diagnosis.h"
 
 namespace whygpu {
-namespace {
 
 std::string fenced(const std::string& text) {
   std::string fence = "```";
@@ -15,8 +14,6 @@ std::string fenced(const std::string& text) {
   }
   return fmt::format("{0}text\n{1}{0}\n", fence, text);
 }
-
-}  // namespace
 
 std::string diagnosis_markdown(const Diagnosis& diagnosis, const Facts& facts, const std::string& text,
                                std::string_view version) {

@@ -11,4 +11,7 @@ namespace whygpu {
 std::string diagnosis_markdown(const Diagnosis& diagnosis, const Facts& facts, const std::string& text,
                                std::string_view version);
 
+/// As a block of code that nothing in the text can end.
+std::string fenced(const std::string& text);
+
 }  // namespace whygpu

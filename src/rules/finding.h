@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "data/causes.h"
+#include "facts/manifest.h"
 #include "facts/quote.h"
 #include "rules/action.h"
 
@@ -50,6 +51,15 @@ struct Evidence {
   std::string text;
 };
 
+/// Lines that take the place of some of a file's.
+struct LineEdit {
+  std::string file;
+  std::size_t line = 0;      ///< The first that goes, from 1; or, if none does, the one before which they are put.
+  std::size_t replaced = 0;  ///< How many go.
+  bool at_end = false;
+  Strings lines;
+};
+
 /// A fix in words, for one shell and package manager.
 struct Advice {
   std::string summary;
@@ -59,6 +69,8 @@ struct Advice {
   /// Lines that are not for the user's shell, and the step that leads to where they are typed, unless the summary says.
   std::string then;
   Strings lines;
+  /// To be made before the commands. Their numbers are those of the files as they are, so the last goes first.
+  std::vector<LineEdit> edits;
 };
 
 struct Finding {
@@ -67,7 +79,8 @@ struct Finding {
   Certainty certainty = Certainty::certain;
   /// The name of the framework, GPU package or program that it is about. Empty for a finding about the machine.
   std::string framework;
-  std::string package;  ///< The distribution at fault, if there is one.
+  std::string package;         ///< The distribution at fault, if there is one.
+  std::optional<Place> place;  ///< In a file of requirements, the line that it is about.
   /// One plain fact in lower case, with no full stop and no remedy.
   std::string summary;
   std::vector<Evidence> evidence;
@@ -80,6 +93,8 @@ struct Finding {
   bool only_warned = false;  ///< Its line is a warning, which ends no run.
   /// The program fails even on the CPU, so this matters on a machine without a GPU too.
   bool stops_program = false;
+  /// The packages of a file cannot even be installed.
+  bool stops_installer = false;
   /// What is lacking is, or may be, only out of this user's reach. Installing it again is no remedy.
   bool needs_access = false;
   /// The failed loads of its framework follow from it, and are folded into it.

@@ -102,7 +102,7 @@ Diagnosis judge(const Facts& facts) {
     return verdict_on_log(facts, std::move(all));
   }
   fold_shared_faults(facts, all);
-  return verdict_on_machine(facts, std::move(all));
+  return (facts.manifest ? verdict_on_manifest : verdict_on_machine)(facts, std::move(all));
 }
 
 }  // namespace whygpu

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <map>
 
+#include "rules/manifest/supplies.h"
 #include "rules/packages/weight.h"
 #include "rules/unread.h"
 
@@ -107,7 +108,7 @@ std::string fate_without_error(const Facts& facts, const Framework& framework, c
     return falls_back ? "will run on the CPU" : "has no GPU to run on";
   }
   if (std::ranges::any_of(framework.loads, [](const auto& load) { return load.outcome == Outcome::unknown; }) ||
-      !framework.build.kind) {
+      !framework.build.kind || (facts.manifest && !has_own_libraries(facts, framework))) {
     return "could not be judged in full";
   }
   const bool warned = std::ranges::any_of(findings, [&](const Finding& finding) {
@@ -117,6 +118,9 @@ std::string fate_without_error(const Facts& facts, const Framework& framework, c
   });
   if (is_toned_down(findings, framework)) {
     return "is not set up to use " + the_gpu(machine);
+  }
+  if (facts.manifest) {
+    return "suits " + the_gpu(machine) + (warned ? ", with a warning" : "");
   }
   return (machine.has_any_gpu() ? "is set up to use " + the_gpu(machine)
                                 : "has the libraries that it needs for a GPU") +
@@ -142,12 +146,15 @@ std::string fate_of(const Facts& facts, const Framework& framework, const Findin
     return fate_without_error(facts, framework, findings);
   }
   const char* will = any_is_certain(errors) ? "will" : "will probably";
+  if (std::ranges::any_of(errors, &Finding::stops_installer)) {
+    return fmt::format("{} fail to install", will);
+  }
   if (std::ranges::any_of(errors, &Finding::stops_program)) {
     return fmt::format("{} fail to {}", will, framework.gpu_package ? "import" : "start");
   }
   const bool only_late =
       std::ranges::all_of(errors, [](const Finding* error) { return error->cause.row().of_a_library; });
-  if (only_late && !fails_at(Stage::gpu)) {
+  if (only_late && !fails_at(Stage::gpu) && !facts.manifest) {
     return fmt::format("{} find {}, and then fail", will, the_gpu(machine));
   }
   return fmt::format("{} not use {}", will, the_gpu(machine));
@@ -196,7 +203,9 @@ std::string machine_headline(const Facts& facts, const Findings& findings) {
     return headline_without_framework(facts, findings);
   }
   std::string place;
-  if (facts.python) {
+  if (facts.manifest) {
+    place = " from " + facts.manifest->files.front().name;
+  } else if (facts.python) {
     const bool has_own_folder = facts.python->kind != Python::Kind::system;
     place = " in " + (has_own_folder ? facts.python->prefix : facts.python->executable);
   }
@@ -235,8 +244,9 @@ void tone_down_bystanders(const Facts& facts, Findings& findings) {
     if (has_gpu_build && framework != nullptr && !framework->asked_for() && !framework->gpu_package &&
         framework->build.lacks_cuda() && (finding.cause == "cpu-only-build" || finding.cause == "wrong-environment")) {
       finding.severity = Severity::note;
-      finding.notes = {"this matters only if you want it on the GPU too; then run: whygpu check " + framework->name};
-      finding.fixes.clear();
+      finding.notes = {"this matters only if you want it on the GPU too" +
+                       (facts.manifest ? "" : "; then run: whygpu check " + framework->name)};
+      finding.fixes.resize(facts.manifest ? finding.fixes.size() : 0);
     }
   }
   std::ranges::stable_sort(findings, {}, &Finding::severity);
@@ -318,7 +328,7 @@ void list_limits(const Facts& facts, Diagnosis& diagnosis) {
     diagnosis.unchecked.emplace_back(
         "whether AMD's runtime answers: which GPUs it gives is worked out from the kernel's files");
   } else if (!machine.gpus && !machine.has_any_gpu()) {
-    diagnosis.unchecked.emplace_back("the GPU and the driver; name them with --assume-gpu and --assume-driver");
+    diagnosis.unchecked.emplace_back(kMachineUnchecked);
   } else if (machine.has_gpu() && !machine.host.assumed && !machine.driver.error && diagnosis.verdict == Verdict::ok) {
     diagnosis.unchecked.emplace_back("whether the driver answers, since it was not asked");
   }

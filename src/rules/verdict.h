@@ -6,7 +6,11 @@
 
 namespace whygpu {
 
+constexpr std::string_view kMachineUnchecked =
+    "the GPU and the driver; name them with --assume-gpu and --assume-driver";
+
 Diagnosis verdict_on_machine(const Facts& facts, Findings findings);
+Diagnosis verdict_on_manifest(const Facts& facts, Findings findings);
 /// Weighs the findings against how the run went.
 Diagnosis verdict_on_log(const Facts& facts, Findings findings);
 

@@ -98,6 +98,7 @@ Release make_release(const data::BuildsRow& build, const Version& version, Os os
   Release release{.version = version,
                   .cuda = Version::of(build.cuda),
                   .cudnn = Version::of(build.cudnn),
+                  .index = std::string(build.index),
                   .companions = Strings(row.companions.begin(), row.companions.end()),
                   .gpu_code = listed_gpu_code(differs ? build.windows_gpus : build.gpus),
                   .usual = build.usual,

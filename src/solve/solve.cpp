@@ -327,6 +327,15 @@ Constraint broken_constraint(const Release& release, const Target& target) {
   return broken == nullptr ? Constraint::none : *broken;
 }
 
+std::vector<Release> fitting_builds(std::vector<Release> builds, const Target& target) {
+  std::erase_if(builds, [&target](const Release& one) { return broken_constraint(one, target) != Constraint::none; });
+  std::ranges::stable_sort(builds, std::greater(), [&target](const Release& one) { return preference(one, target); });
+  for (Release& build : builds) {
+    build = choose_build({build}, target).release.value();
+  }
+  return builds;
+}
+
 Solution solve_release(std::string_view framework, const Target& target, const Version& version) {
   if (!is_known_release(framework, version)) {
     const Version last = version.size() > 2 ? last_known_release(framework, version.first(2)) : Version();

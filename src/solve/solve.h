@@ -62,6 +62,8 @@ struct Release {
   Version glibc;    ///< The oldest that it installs on. Empty on Windows.
   /// What follows `pip install` to get it: {"torch==2.7.1+cu118", "--index-url", "https://..."}.
   Strings pip_arguments;
+  /// Its folder in PyTorch's index, such as "cu126", also where PyPI has the same build.
+  std::string index;
   Libraries libraries = Libraries::included;
   /// Requirements for packages that are built against it, such as torchvision. They come from the same index.
   Strings companions;
@@ -71,6 +73,8 @@ struct Release {
   bool usual = false;
   /// It takes the newest cuDNN, whether or not that still supports the GPU.
   bool any_cudnn = false;
+
+  bool is_on_pypi() const { return !has(pip_arguments, "--index-url"); }
 };
 
 /// `unknown`: what was asked about lies past the end of the tables, so a build may well exist.
@@ -102,6 +106,9 @@ std::optional<Release> tested_build(std::string_view framework, const Version& v
 /// The GPU builds for that system, the newest release first: all of them, or those of one release or series.
 std::vector<Release> published_builds(std::string_view framework, Os os, const Version& version = {},
                                       Arch arch = Arch::x86_64);
+
+/// `builds` less those that do not fit, with the one that `solve` would choose first.
+std::vector<Release> fitting_builds(std::vector<Release> builds, const Target& target);
 
 /// Whether that release, or one of that series, is known to be published with a GPU build for some system.
 bool is_known_release(std::string_view framework, const Version& version);

@@ -15,6 +15,7 @@
 #include "inspect/packages/toolchain.h"
 #include "inspect/watched_system.h"
 #include "packaging/specifier.h"
+#include "solve/wheels.h"
 
 namespace whygpu {
 namespace {
@@ -322,9 +323,7 @@ void read_package_build(System& system, const Facts& facts, const Framework* hos
   const std::string tag =
       system.aside().setting(path::join(package.packages.front().metadata, "WHEEL"), "Tag", ':').or_empty();
   // Some projects only rename their wheels for an index, and leave the tag inside.
-  const bool is_published =
-      package_traits(package.name).on_hosts_index ||
-      first_where(data::kAddonReleases, [&package](const auto& row) { return row.name == package.name; }) != nullptr;
+  const bool is_published = package_traits(package.name).on_hosts_index || has_release_for_each_host(package.name);
   own.compiled_here = contains(tag, "-linux_") && python.kind != Python::Kind::conda && !is_published;
   WatchedSystem::attribute(system, Part::loads, package.name);
   if (const Package* numpy = python.package("numpy"); numpy != nullptr && package_traits(package.name).checks_numpy) {

@@ -23,7 +23,7 @@ constexpr std::size_t kMostPackageLibraries = 2000;
 constexpr std::size_t kMostKeptLibraries = 64;
 
 /// What is wanted of a package's list of files.
-struct Listing {
+struct RecordListing {
   Strings modules;
   std::vector<RecordedFile> libraries;
   std::size_t cuda_sources = 0;
@@ -65,8 +65,8 @@ struct Listing {
   }
 };
 
-Listing list_record(std::string_view text) {
-  Listing listing;
+RecordListing list_record(std::string_view text) {
+  RecordListing listing;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) {
     end = std::min(text.find('\n', at), text.size());
     const std::string_view line = text.substr(at, end - at);
@@ -83,9 +83,9 @@ Listing list_record(std::string_view text) {
 }
 
 /// The same from the folders that it is imported from.
-Listing list_folders(System& system, const Python& python, const Package& package) {
+RecordListing list_folders(System& system, const Python& python, const Package& package) {
   constexpr std::size_t kMostEntries = 50000;
-  Listing listing;
+  RecordListing listing;
   listing.modules = lines(system.text(path::join(package.metadata, "top_level.txt"), kTextLimit)
                               .value_or(replace_all(package.name, "-", "_")));
   Strings waiting;
@@ -98,7 +98,7 @@ Listing list_folders(System& system, const Python& python, const Package& packag
     const std::string place = waiting[next];
     const std::string name = path::name(place);
     listing.count(name);
-    if (Listing::is_library(name)) {
+    if (RecordListing::is_library(name)) {
       const bool below = path::is_inside(place, package.folder);
       listing.libraries.push_back({below ? replace_all(place.substr(package.folder.size() + 1), "\\", "/") : place,
                                    system.status(place).or_empty().size});
@@ -236,7 +236,7 @@ class LibrarySurvey {
 constexpr std::size_t kHeadFields = 3;
 constexpr std::size_t kLibraryFields = 6;
 
-Strings survey_fields(System& system, const Package& package, const Listing& listing) {
+Strings survey_fields(System& system, const Package& package, const RecordListing& listing) {
   if (listing.libraries.size() > kMostPackageLibraries) {
     return {"too many", "", join(listing.modules, " ")};
   }
@@ -269,7 +269,7 @@ PackageFiles files_from_fields(const Strings& fields) {
 PackageFiles survey_package(System& system, const Python& python, const Package& package, bool named) {
   System& unwatched = system.aside();
   const auto from_record = [&](const std::string& text) {
-    const Listing listing = list_record(text);
+    const RecordListing listing = list_record(text);
     if (!listing.has_metadata || text.size() >= kLargestRecord || (!text.ends_with('\n') && !text.ends_with(",,"))) {
       return Strings{"damaged"};
     }
@@ -345,13 +345,6 @@ Strings who_requires(System& system, const Python& python, const Package& wanted
 }
 
 }  // namespace
-
-const data::FrameworksRow* framework_with_package(const std::string& name) {
-  return first_where(data::kFrameworks, [&name](const auto& row) {
-    return name == row.name || (!row.plugins.empty() && name.starts_with(row.plugins)) ||
-           std::ranges::any_of(row.packages, [&name](std::string_view cell) { return matches_cell(name, cell); });
-  });
-}
 
 const data::FrameworksRow* host_with_library(const std::string& file_name) {
   return first_where(data::kFrameworks,

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "data/frameworks.h"
+#include "facts/framework.h"
 #include "facts/python.h"
 #include "system/system.h"
 
@@ -12,9 +12,6 @@ namespace whygpu {
 /// Fills `python.files` and `python.shared_files`. A package without a RECORD is looked for in its folders only if it
 /// has a row in data/packages.toml, requires a framework, or is `named`.
 void survey_packages(System& system, Python& python, const Strings& named);
-
-/// The framework that this distribution is a part of, or null.
-const data::FrameworksRow* framework_with_package(const std::string& name);
 
 /// The framework whose library this is, if add-ons link it; or null.
 const data::FrameworksRow* host_with_library(const std::string& file_name);

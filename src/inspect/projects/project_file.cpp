@@ -2,59 +2,18 @@
 // the environment does not show.
 #include "inspect/projects/project_file.h"
 
-#include <fmt/format.h>
 #include <re2/re2.h>
-#include <toml++/toml.h>
 
 #include "inspect/packages/requirements.h"
 #include "inspect/packages/survey.h"
+#include "manifest/toml_values.h"
 #include "packaging/requirement.h"
+#include "packaging/specifier.h"
 
 namespace whygpu {
 namespace {
 
-using TomlView = toml::node_view<const toml::node>;
 constexpr std::size_t kProjectFields = 5;
-
-std::string text_at(TomlView value) { return value.value_or(std::string()); }
-
-/// Those of a list, or the one value that stands in its place.
-std::vector<TomlView> items_of(TomlView value) {
-  std::vector<TomlView> items;
-  if (const toml::array* list = value.as_array()) {
-    for (const toml::node& item : *list) {
-      items.emplace_back(item);
-    }
-  } else if (value) {
-    items.push_back(value);
-  }
-  return items;
-}
-
-std::vector<std::pair<std::string, TomlView>> entries_of(TomlView value) {
-  std::vector<std::pair<std::string, TomlView>> entries;
-  if (const toml::table* table = value.as_table()) {
-    for (const auto& [key, item] : *table) {
-      entries.emplace_back(key.str(), TomlView(item));
-    }
-  }
-  return entries;
-}
-
-/// Poetry's "^2.4", "~2.4" and "2.4".
-std::string versions_from_poetry(const std::string& written) {
-  const std::string text = replace_all(written, " ", "");
-  if (text.empty() || text == "*") {
-    return "";
-  }
-  if (text[0] != '^' && (text[0] != '~' || text.starts_with("~="))) {
-    return (contains("<>=!~", text.substr(0, 1)) ? "" : "==") + text;
-  }
-  const Version first = Version::of(text.substr(1));
-  const bool by_minor = first.size() > 1 && (text[0] == '~' || first[0] == 0);
-  return fmt::format(">={},<{}", text.substr(1),
-                     (by_minor ? Version{first[0], first[1] + 1} : Version{first[0] + 1}).text());
-}
 
 class ProjectRecords {
  public:

@@ -85,8 +85,17 @@ Findings judge_numpy(const Facts& facts, const Framework& framework) {
   return {finding};
 }
 
+Findings judge_numpy_or_guess(const Facts& facts, const Framework& framework) {
+  Findings findings = judge_numpy(facts, framework);
+  const Pick* numpy = facts.manifest ? facts.manifest->pick_of("numpy") : nullptr;
+  for (Finding& finding : findings) {
+    finding.certainty = numpy != nullptr && numpy->implied ? Certainty::possible : finding.certainty;
+  }
+  return findings;
+}
+
 }  // namespace
 
-extern const Rule numpy_rule{.for_each_framework = judge_numpy};
+extern const Rule numpy_rule{.for_each_framework = judge_numpy_or_guess};
 
 }  // namespace whygpu

@@ -57,12 +57,13 @@ std::vector<Package> clashing_packages(const Facts& facts, const Framework& fram
   return std::ranges::any_of(owners, differs) ? owners : std::vector<Package>();
 }
 
-Finding package_clash(const Framework& framework, const std::vector<Package>& owners, bool broken) {
+Finding package_clash(const Framework& framework, const std::vector<Package>& owners, bool broken, bool is_foreseen) {
   Strings names;
   std::ranges::transform(owners, std::back_inserter(names), &Package::label);
-  Finding finding{.cause = "package-conflict",
-                  .severity = broken ? Severity::error : Severity::warning,
-                  .summary = list_in_words(names) + " are installed over each other"};
+  Finding finding{
+      .cause = "package-conflict",
+      .severity = broken ? Severity::error : Severity::warning,
+      .summary = list_in_words(names) + (is_foreseen ? " would be" : " are") + " installed over each other"};
   finding.show("why", "they unpack into the same folder, so the one installed last overwrites the other's files");
   if (!framework.build.folder.empty()) {
     finding.show("result", fmt::format("{} is now {}", framework.build.folder, describe_build(framework.build)));
@@ -132,7 +133,7 @@ Finding cpu_build(const Facts& facts, const Framework& framework) {
     return finding;
   }
   if (!framework.traits().plugins.empty() && !framework.build.other_maker) {
-    finding.summary = framework.label() + " is installed without its CUDA plugin";
+    finding.summary = framework.label() + (facts.manifest ? " comes" : " is installed") + " without its CUDA plugin";
   } else if (kind.value == Build::Kind::other_gpu) {
     finding.cause = "wrong-vendor-build";
     finding.summary = framework.label() + " was built for another maker's GPUs (ROCm or XPU), not for NVIDIA's";
@@ -190,7 +191,7 @@ std::optional<Finding> wrong_packages(const Facts& facts, const Framework& frame
     return hidden;
   }
   if (const std::vector<Package> owners = clashing_packages(facts, framework); !owners.empty()) {
-    return package_clash(framework, owners, broken);
+    return package_clash(framework, owners, broken, facts.manifest.has_value());
   }
   if (auto finding = no_windows_build(facts, framework)) {
     note_builds_elsewhere(framework, *finding);

@@ -15,7 +15,7 @@ std::string versions_in_words(const std::string& versions) {
   if (contains(versions, ",") || !(versions.starts_with("==") || versions.starts_with(">="))) {
     return versions;
   }
-  return versions.substr(2) + (versions.starts_with(">=") ? " or later" : "");
+  return trim(versions.substr(2), ".*") + (versions.starts_with(">=") ? " or later" : "");
 }
 
 std::string with_cuda(const std::string& what, const Build& build) {
@@ -39,14 +39,17 @@ Finding mismatch_with(const Facts& facts, const Framework& addon, const Framewor
   const std::string release = versions_in_words(own.wants_host);
   finding.fixes = {fix_by(InstallFittingRelease{addon.name})};
   if (!release.empty()) {
-    finding.summary = fmt::format("{} was built for {} {}, and {} is installed", addon.label(), host.title, release,
-                                  host.build.release().text());
+    finding.summary = fmt::format("{} was built for {} {}, and {}", addon.label(), host.title, release,
+                                  (facts.manifest ? "the file gives " : "") + host.build.release().text()) +
+                      (facts.manifest ? "" : " is installed");
   } else if (has_other_cuda(addon, host)) {
     finding.summary = fmt::format("{} was built for CUDA {}, and {} for CUDA {}", addon.label(),
                                   addon.build.cuda->value.text(), host.label(), host.build.cuda->value.text());
   } else if (host.build.lacks_cuda() && addon.build.uses_cuda()) {
     finding.summary = fmt::format("{} was built for CUDA, and {} without it", addon.label(), host.label());
-    if (facts.machine.has_gpu()) {
+    if (facts.manifest && !facts.machine.other_gpu) {
+      finding.fixes = {fix_by(InstallGpuBuild{host.name})};
+    } else if (facts.machine.has_gpu()) {
       finding.fixes = {{fmt::format("install the GPU build of {}; then run whygpu again", host.title)}};
     }
   }
@@ -107,6 +110,24 @@ Finding lacks_binary(const Framework& addon, const Framework& host) {
   return finding;
 }
 
+/// A file shows no load, so what the add-on was built for has to tell.
+bool is_foreseen_to_fail(const Framework& addon, const Framework& host) {
+  const Fact<Version>& cuda = addon.build.cuda;
+  return !addon.gpu_package->wants_host.empty() ||
+         (cuda && (host.build.lacks_cuda() || (host.build.cuda && cuda->value[0] != host.build.cuda->value[0])));
+}
+
+void weigh_foreseen(const Pick& pick, const Framework& addon, Finding& finding) {
+  finding.stops_installer = pick.refuses_host;
+  finding.stops_program = pick.refuses_host || !package_traits(addon.name).goes_on;
+  if (pick.refuses_host) {
+    finding.notes.emplace_back("its own requirements say so, and the installer will refuse the two");
+  } else {
+    finding.certainty = Certainty::likely;
+    finding.notes.emplace_back("the installer takes the two without a word");
+  }
+}
+
 std::optional<Finding> misfit_of(const Facts& facts, const Framework& addon, const Framework& host) {
   const GpuPackage& own = *addon.gpu_package;
   if (!own.only_for_cudas.empty()) {
@@ -116,7 +137,9 @@ std::optional<Finding> misfit_of(const Facts& facts, const Framework& addon, con
     return failed_to_load(facts, addon, host);
   }
   Finding finding = mismatch_with(facts, addon, host);
-  if (own.is_addon && has_other_cuda(addon, host) && package_traits(addon.name).same_cuda) {
+  if (facts.manifest && is_foreseen_to_fail(addon, host)) {
+    weigh_foreseen(*facts.manifest->pick_of(addon.name), addon, finding);
+  } else if (own.is_addon && has_other_cuda(addon, host) && package_traits(addon.name).same_cuda) {
     finding.stops_program = true;
     finding.notes.push_back(addon.title + " compares the two when it is imported, and stops");
   } else if (own.is_cpu_variant && host.build.uses_cuda()) {

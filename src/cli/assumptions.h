@@ -1,0 +1,29 @@
+// The system and Python that `versions` and `check -r` answer for.
+#pragma once
+
+#include <string>
+
+#include "facts/facts.h"
+#include "report/output.h"
+#include "solve/solve.h"
+
+namespace whygpu {
+
+/// As the flags were typed. Empty for this machine's.
+struct AssumedSystem {
+  std::string os;
+  std::string arch;
+  std::string python;
+  std::string glibc;
+};
+
+/// Lays what the flags assume over what was found. The facts lose a Python that is not the target's.
+Target assumed_target(const AssumedSystem& assumed, Facts& facts);
+
+/// Throws InputError, which starts with `what`.
+Version typed_version(const std::string& text, const std::string& what);
+
+std::string target_text(const Target& target);
+Json target_json(const Target& target);
+
+}  // namespace whygpu

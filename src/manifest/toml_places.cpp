@@ -1,0 +1,92 @@
+#include "manifest/toml_places.h"
+
+#include "base/characters.h"
+
+namespace whygpu {
+
+TomlPlaces::TomlPlaces(const std::string& text)
+    : text_(text), is_ascii_(std::ranges::none_of(text, [](char byte) { return (byte & 0x80) != 0; })) {
+  for (std::size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n', end + 1)) {
+    line_starts_.push_back(end + 1);
+  }
+}
+
+std::size_t TomlPlaces::offset(const toml::source_position& position) const {
+  if (position.line == 0 || position.line > line_starts_.size()) {
+    return text_.size();
+  }
+  std::size_t found = line_starts_[position.line - 1];
+  // The parser counts a line's characters, and not its bytes.
+  for (std::size_t column = 1; !is_ascii_ && column < position.column && found < text_.size(); ++column) {
+    found += first_character(std::string_view(text_).substr(found)).size;
+  }
+  return std::min(is_ascii_ ? found + position.column - 1 : found, text_.size());
+}
+
+Place TomlPlaces::of(const toml::source_region& region) const {
+  return {.line = region.begin.line, .begin = offset(region.begin), .end = offset(region.end)};
+}
+
+bool TomlPlaces::is_inline(TomlView value) const {
+  if (value.is_array()) {
+    return !value[0].is_table() || is_inline(value[0]);
+  }
+  return value && (!value.is_table() || value.as_table()->is_inline());
+}
+
+Opening TomlPlaces::in_place_of(TomlView table) const {
+  if (is_inline(table) || table.as_table()->empty()) {
+    return {of(table)};
+  }
+  // Under a header of its own, only the keys are written anew.
+  Opening keys{.place = {.begin = text_.size()}, .as_lines = true};
+  for (const auto& [key, value] : *table.as_table()) {
+    keys.place.begin = std::min(keys.place.begin, of(key.source()).begin);
+    keys.place.end = std::max({keys.place.end, keys.place.begin, of(TomlView(value)).end});
+  }
+  return keys;
+}
+
+std::optional<Opening> TomlPlaces::in_list(TomlView list, const std::string& key) const {
+  if (!list || (list.is_array() && !is_inline(list))) {
+    return Opening{at(text_.size()), "\n[[" + key + "]]\n", "\n", true};
+  }
+  const Place place = of(list);
+  if (!list.is_array()) {
+    const std::string old = text_.substr(place.begin, place.end - place.begin);
+    return is_inline(list) ? std::optional(Opening{place, "[", ", " + old + "]"}) : std::nullopt;
+  }
+  if (!list[0]) {
+    return Opening{at(place.begin + 1)};
+  }
+  const Place first = of(list[0]);
+  const std::size_t line_start = line_starts_[first.line - 1];
+  return Opening{at(first.begin), "",
+                 first.line == place.line ? ", " : ",\n" + std::string(first.begin - line_start, ' ')};
+}
+
+std::optional<Opening> TomlPlaces::in_table(TomlView table, const std::string& key) const {
+  if (!table) {
+    return Opening{at(text_.size()), "\n[" + key + "]\n", "\n"};
+  }
+  if (!table.is_table()) {
+    return std::nullopt;
+  }
+  const Place place = of(table);
+  if (is_inline(table)) {
+    return Opening{at(place.begin + 1), " ", table.as_table()->empty() ? " " : ","};
+  }
+  for (const auto& [name, value] : *table.as_table()) {
+    if (const Place sibling = of(name.source()); is_inline(TomlView(value))) {
+      // Such as "sources." in "sources.torch = ...".
+      const std::size_t line_start = line_starts_[sibling.line - 1];
+      return Opening{at(line_start), text_.substr(line_start, sibling.begin - line_start), "\n"};
+    }
+  }
+  if (table.as_table()->empty()) {
+    return Opening{at(std::min(text_.find('\n', place.begin), text_.size())), "\n"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace whygpu

@@ -1,0 +1,257 @@
+#include "remedy/manifest_fixes.h"
+
+#include <span>
+
+#include <fmt/format.h>
+
+#include "base/path.h"
+#include "packaging/specifier.h"
+#include "remedy/file_editor.h"
+#include "remedy/jetson.h"
+#include "remedy/other_gpu.h"
+#include "remedy/shell.h"
+#include "rules/manifest/supplies.h"
+#include "rules/target.h"
+#include "solve/sets.h"
+
+namespace whygpu {
+namespace {
+
+using Ways = std::vector<Advice>;
+
+class ManifestFixes {
+ public:
+  explicit ManifestFixes(const Facts& facts)
+      : facts_(facts), manifest_(facts.manifest.value()), target_(target_of(facts)) {}
+
+  Ways other_build(const Framework& framework, bool must_suit_tags = false) const {
+    if (facts_.machine.other_gpu) {
+      return build_for_other_maker(framework);
+    }
+    if (needs_jetpack_builds(facts_)) {
+      return {{jetson_build_fix(facts_, framework.title).summary}};
+    }
+    const std::vector<Release> builds = ranked_builds(framework);
+    for (const Release& build : builds) {
+      const auto addons = framework.name == kHostOfAddons ? addons_beside(build, "") : std::vector<PublishedWheels>();
+      if (addons && (!must_suit_tags || suits_tags(build))) {
+        const bool is_back = build.version < framework.build.release();
+        return advice(fmt::format("take {} {} for CUDA {}{}", framework.title, build.version.text(), build.cuda.text(),
+                                  is_back ? ", a step back from " + framework.build.release().text() : ""),
+                      changes_for(framework, build, *addons));
+      }
+    }
+    if (must_suit_tags) {
+      return {};
+    }
+    const Solution alone = solve(framework.name, target_);
+    return {{!builds.empty() ? "no build that fits this machine suits all of the file's add-ons; `whygpu versions` "
+                               "with their names tells which stands in the way"
+                             : (alone.constraint == Constraint::driver ? "update the NVIDIA driver first. " : "") +
+                                   alone.obstacle}};
+  }
+
+  Ways leave_windows(const Framework& framework) const {
+    Ways ways = {
+        {"install the file in WSL2, where the Linux builds use the same GPU; check that with --assume-os linux"}};
+    Ways native = ranked_builds(framework).empty() ? Ways() : other_build(framework);
+    append(native, ways);
+    return native;
+  }
+
+  Ways other_addon_release(const Framework& addon) const {
+    const Pick& pick = *manifest_.pick_of(addon.name);
+    const Framework* host = facts_.host_of(addon);
+    const std::vector<PublishedWheels> releases = published_wheels(addon.name, target_);
+    if (!releases.empty() && std::ranges::all_of(releases, [](const auto& one) { return one.pythons.empty(); })) {
+      const std::string elsewhere =
+          target_.os == Os::windows ? "sys_platform == 'linux'" : "platform_machine != 'aarch64'";
+      return advice("leave it out on this system, if the program can do without it",
+                    {{.requirement = addon.name, .only_where = elsewhere}});
+    }
+    if (!is_listed_addon(addon.name) || host == nullptr || !host->build.version) {
+      Ways ways = {
+          {fmt::format("name its wheel for {}, from where you got this one",
+                       pick.no_wheel.empty() && host != nullptr ? host_in_words(*host) : "this system and Python")}};
+      append(ways, host != nullptr && pick.no_wheel.empty() ? other_build(*host, true) : Ways());
+      return ways;
+    }
+    const Pick& hosts_pick = *manifest_.pick_of(host->name);
+    std::optional<PublishedWheels> release =
+        addon_release_for(addon.name, host->build.release(), target_, pick.refusal);
+    const std::vector<Release> builds = published_builds(host->name, target_.os, host->build.release(), target_.arch);
+    if (const Release* build =
+            first_where(builds, [host](const Release& one) { return is(host->build.cuda, one.cuda); })) {
+      const auto all = addons_beside(*build, addon.name);
+      release = all ? std::optional(*std::ranges::find(*all, addon.name, &PublishedWheels::name)) : std::nullopt;
+    }
+    if (!release) {
+      return other_build(*host);
+    }
+    const bool is_on_index = package_traits(addon.name).cuda_like_host;
+    std::vector<FileChange> changes = {{addon.name + "==" + release->version, is_on_index ? hosts_pick.index : ""}};
+    // Otherwise the installer would take the next PyTorch some day.
+    if (!hosts_pick.guesses.empty() && !hosts_pick.implied && !manifest_.is_resolved) {
+      changes.push_back({hosts_pick.name + "==" + hosts_pick.version, hosts_pick.index});
+    }
+    return advice(fmt::format("take {} {}, which is built for {}", addon.name, release->version, host_in_words(*host)),
+                  changes);
+  }
+
+  Ways advice(const std::string& summary, const std::vector<FileChange>& changes) const {
+    if (auto edits = edit_file(manifest_, facts_.os(), changes)) {
+      return edits->empty() ? Ways()
+                            : Ways{{.summary = summary, .commands = lock_commands(), .edits = std::move(*edits)}};
+    }
+    Advice words{summary + (manifest_.is_resolved
+                                ? ". Put this in the file that these were resolved from, and resolve again"
+                                : ". In the file's own way of writing, ask for")};
+    std::string index;
+    for (const FileChange& change : changes) {
+      index = change.index.empty() ? index : change.index;
+      words.lines.push_back(change.requirement + (change.only_where.empty() ? "" : "; " + change.only_where));
+    }
+    append(words.lines,
+           index.empty() ? Strings() : Strings{fmt::format("--extra-index-url {}{}", kPytorchIndex, index)});
+    return {words};
+  }
+
+ private:
+  static std::string host_in_words(const Framework& host) {
+    return fmt::format("{} {}{}", host.title, host.build.release().text(),
+                       host.build.cuda ? " with CUDA " + host.build.cuda->value.text() : "");
+  }
+
+  Strings lock_commands() const {
+    if (!manifest_.is_resolved) {
+      return {};
+    }
+    const bool is_uv = manifest_.kind == Manifest::Kind::uv_lock;
+    Strings words = {is_uv ? "uv" : "poetry", "lock"};
+    const std::string folder = path::parent(manifest_.files.front().name);
+    append(words, folder.empty() || folder == "." ? Strings() : Strings{"--directory", folder});
+    return {command_line(words, facts_.machine.host.shell)};
+  }
+
+  bool names_index(const std::string& build) const {
+    return manifest_.editable && std::ranges::any_of(manifest_.editable->indexes, [&build](const auto& one) {
+             return build.empty() ? !one.build.empty() : one.build == build;
+           });
+  }
+
+  bool suits_tags(const Release& host) const {
+    return std::ranges::all_of(manifest_.picks, [&](const Pick& pick) {
+      const Framework* addon = pick.named_hosts.empty() ? nullptr : facts_.framework(pick.subject);
+      return addon == nullptr || (satisfies(host.version.text(), pick.named_hosts) &&
+                                  (!addon->build.cuda || addon->build.cuda->value[0] == host.cuda[0]));
+    });
+  }
+
+  /// What changes least comes first.
+  std::vector<Release> ranked_builds(const Framework& framework) const {
+    const Framework* host = facts_.framework(kHostOfAddons);
+    const bool follows_host = host != nullptr && host != &framework && host->build.cuda && host->build.cudnn;
+    const Version release = framework.build.release();
+    std::vector<Release> builds =
+        fitting_builds(published_builds(framework.name, target_.os, {}, target_.arch), target_);
+    std::ranges::stable_sort(builds, std::greater(), [&](const Release& build) {
+      const bool shares =
+          follows_host && serves({"", host->build.cuda->value, host->build.cudnn->value}, build.cuda, build.cudnn);
+      return std::tuple(shares, host == &framework && suits_tags(build), build.version == release,
+                        build.version.first(2) == release.first(2), build.version,
+                        !build.index.empty() && names_index(build.index));
+    });
+    return builds;
+  }
+
+  /// Each keeps its release if it can, but for the one that is to change.
+  std::optional<std::vector<PublishedWheels>> addons_beside(const Release& host, const std::string& changing) const {
+    std::vector<Wanted> addons;
+    for (const Pick& pick : manifest_.picks) {
+      if (is_listed_addon(pick.name) && pick.name != "triton") {
+        const Wanted same{pick.name, "==" + pick.version};
+        const bool is_on_this_system = pick.no_wheel.empty() || addon_release_for(pick.name, host.version, target_);
+        if (is_on_this_system || pick.name == changing) {
+          addons.push_back(pick.refusal.empty() && addons_for(host, {same}, target_) ? same
+                                                                                     : Wanted{pick.name, pick.refusal});
+        }
+      }
+    }
+    return addons_for(host, addons, target_);
+  }
+
+  std::vector<FileChange> changes_for(const Framework& framework, const Release& build,
+                                      const std::vector<PublishedWheels>& addons) const {
+    const bool by_index = !build.is_on_pypi() || names_index("") || !manifest_.pick_of(framework.name)->index.empty();
+    FileChange own{split(build.pip_arguments.front(), "+").front(), by_index ? build.index : ""};
+    for (const Package& package : framework.packages) {
+      append(own.in_place_of,
+             package.name == parse_requirement(own.requirement).name ? Strings() : Strings{package.name});
+    }
+    std::vector<FileChange> changes = {own};
+    for (const PublishedWheels& addon : addons) {
+      changes.push_back({addon.name + "==" + addon.version, is_companion(build, addon.name) ? own.index : ""});
+    }
+    const Package* numpy = facts_.python.value().package("numpy");
+    for (const std::string& pin : std::span(build.pip_arguments).subspan(1)) {
+      if (pin.starts_with('-')) {
+        break;
+      }
+      const Requirement held = parse_requirement(pin);
+      const bool is_met = held.name == "numpy" && numpy != nullptr && satisfies(numpy->version, held.versions);
+      const bool is_bounded =
+          manifest_.editable && std::ranges::any_of(manifest_.editable->declarations, [&held](const Declaration& one) {
+            return one.name == held.name && held.name != "numpy" && !one.versions.empty();
+          });
+      if (!is_met && !is_bounded) {
+        changes.push_back({pin});
+      }
+    }
+    return changes;
+  }
+
+  Ways build_for_other_maker(const Framework& framework) const {
+    const OtherBuild build = choose_other_build(facts_, framework);
+    if (build.change.requirements.empty()) {
+      return {{build.way}};
+    }
+    std::vector<FileChange> changes;
+    for (const std::string& requirement : build.change.requirements) {
+      changes.push_back({requirement, path::name(build.change.index)});
+    }
+    for (const Package& package : framework.packages) {
+      append(changes.front().in_place_of,
+             package.name == parse_requirement(changes.front().requirement).name ? Strings() : Strings{package.name});
+    }
+    return advice(build.way, changes);
+  }
+
+  const Facts& facts_;
+  const Manifest& manifest_;
+  Target target_;
+};
+
+}  // namespace
+
+std::optional<std::vector<Advice>> manifest_fixes(const Facts& facts, const Fix& fix) {
+  if (!facts.manifest || fix.actions.empty()) {
+    return std::nullopt;
+  }
+  const ManifestFixes fixes(facts);
+  const Action& action = fix.actions.front();
+  if (const auto* build = std::get_if<InstallGpuBuild>(&action)) {
+    return fixes.other_build(*facts.framework(build->framework));
+  }
+  if (const auto* build = std::get_if<LeaveWindowsBuild>(&action)) {
+    return fixes.leave_windows(*facts.framework(build->framework));
+  }
+  if (const auto* addon = std::get_if<InstallFittingRelease>(&action)) {
+    return fixes.other_addon_release(*facts.framework(addon->package));
+  }
+  if (const auto* numpy = std::get_if<GoBackToOlderNumpy>(&action)) {
+    return fixes.advice("hold NumPy back", {{"numpy" + numpy->versions}});
+  }
+  return std::nullopt;
+}
+
+}  // namespace whygpu

@@ -1,0 +1,59 @@
+// Whether an installer can get what a file asks for, and whether the tables rule that out for the GPU.
+
+#include <fmt/format.h>
+
+#include "rules/build/fit.h"
+#include "rules/rule.h"
+
+namespace whygpu {
+namespace {
+
+Fix other_release_fix(const Framework& framework) {
+  return framework.gpu_package ? fix_by(InstallFittingRelease{framework.name})
+                               : fix_by(InstallGpuBuild{framework.name});
+}
+
+Finding lacks_wheel(const Framework& framework, const Pick& pick) {
+  Finding finding{.cause = "platform-unsupported",
+                  .summary = framework.label() + " " + pick.no_wheel,
+                  .fixes = {other_release_fix(framework)},
+                  .stops_program = true,
+                  .stops_installer = true};
+  if (!pick.wheels_for.empty()) {
+    finding.show("has", "wheels for Python " + pick.wheels_for);
+    finding.fixes.push_back({"leave the file as it is, and install it with Python " + pick.wheels_for});
+  }
+  return finding;
+}
+
+Findings judge_installable(const Facts& facts, const Framework& framework) {
+  const Pick* pick = facts.manifest ? facts.manifest->pick_of(framework.name) : nullptr;
+  if (pick == nullptr) {
+    return {};
+  }
+  if (!pick->no_wheel.empty()) {
+    return {lacks_wheel(framework, *pick)};
+  }
+  if (!pick->refused_by.empty()) {
+    return {{.cause = "package-conflict",
+             .summary = fmt::format("{} requires {}{}, and the file gives {}", pick->refused_by, pick->name,
+                                    pick->refusal, pick->version),
+             .fixes = {other_release_fix(framework)},
+             .stops_program = true,
+             .stops_installer = true}};
+  }
+  if (pick->misses_gpu && !build_must_go(facts, framework)) {
+    return {{.cause = "gpu-arch-unsupported",
+             .certainty = Certainty::likely,
+             .summary = fmt::format("{} for CUDA {}, or its cuDNN, is not made for this GPU", framework.label(),
+                                    framework.build.cuda.value().value.text()),
+             .fixes = {other_release_fix(framework)}}};
+  }
+  return {};
+}
+
+}  // namespace
+
+extern const Rule installable_rule{.for_each_framework = judge_installable};
+
+}  // namespace whygpu
