@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include <re2/re2.h>
 #include <nlohmann/json.hpp>
 
 #include "base/input_error.h"
@@ -9,22 +10,50 @@
 #include "cli/file_kind.h"
 #include "cli/input.h"
 #include "cli/replay.h"
+#include "manifest/listing.h"
 
 namespace whygpu {
 namespace {
 
+std::string first_bytes(const std::string& file, std::size_t most) {
+  std::string bytes(most, '\0');
+  bytes.resize(static_cast<std::size_t>(open_input(file, "file").read(bytes.data(), std::ssize(bytes)).gcount()));
+  return bytes;
+}
+
 /// A snapshot may be pasted with a post around it, and then tells more than the post.
-bool holds_snapshot(const std::string& file) {
-  std::string start(std::size_t{1} << 16, '\0');
-  open_input(file, "file").read(start.data(), static_cast<std::streamsize>(start.size()));
+bool holds_snapshot(std::string start) {
   std::erase(start, '\0');
   return contains(start, '"' + std::string(kSnapshotFormat) + '"');
 }
 
-void answer_on_file(const std::string& file, const Output& output) {
-  if (holds_snapshot(file)) {
-    run_check_from(*read_snapshot(file), {}, output);
-    return;
+/// Those for conda and Docker are among them, since `check -r` says what to do with these.
+bool has_name_of_requirements(const std::string& file) {
+  static const RE2 kName(R"((?i).*(?:requirements|constraints).*\.txt|.*\.(?:toml|lock|in|ya?ml)|dockerfile|pipfile)");
+  return RE2::FullMatch(file, kName);
+}
+
+/// A pasted text has no name to tell by. It must read as such a file from end to end, and ask for a GPU package.
+bool reads_as_requirements(const std::string& file) try {
+  constexpr std::size_t kLargestUnnamed = std::size_t{4} << 20U;
+  if (std::filesystem::file_size(typed_path(file)) > kLargestUnnamed) {
+    return false;
+  }
+  const Listing listing = read_listing(file, first_bytes(file, kLargestUnnamed), [](const std::string&) { return ""; });
+  return std::ranges::any_of(listing.entries, [](const Entry& entry) { return bears_on_gpu(entry.name); });
+} catch (const InputError&) {
+  return false;
+}
+
+int answer_on_file(const std::string& file, const InspectRequest& machine, const AssumedSystem& system,
+                   const Output& output) {
+  if (holds_snapshot(first_bytes(file, std::size_t{1} << 16U))) {
+    return run_check_from(*read_snapshot(file), {}, output);
+  }
+  if (has_name_of_requirements(file) || reads_as_requirements(file)) {
+    const RequirementsRequest request{
+        .file = file, .systems = {system.os}, .pythons = {system.python}, .arch = system.arch};
+    return run_check_requirements(*open_system(), machine, request, output);
   }
   const FileKind kind = kind_of_file(file);
   if (kind == FileKind::script || kind == FileKind::program) {
@@ -32,35 +61,34 @@ void answer_on_file(const std::string& file, const Output& output) {
                      std::string("this is a ") + (kind == FileKind::script ? "script" : "program or library") +
                          ", and only the machine that runs it can tell what it lacks. Paste what it printed instead");
   }
-  run_explain(file, output);
+  return run_explain(file, output);
 }
 
-void answer_question(const Json& question, std::ostream& stream) {
+int answer_question(const Json& question, const Output& output) {
   const auto field = [&question](const char* name) { return question.value(name, ""); };
-  const bool markdown = question.value("markdown", false);
-  const Output output{.stream = stream, .json = !markdown, .style = Style(), .markdown = markdown, .with_text = true};
   const InspectRequest machine{.assumed_driver = field("driver"), .assumed_gpu = field("gpu")};
+  const AssumedSystem system{.os = field("os"), .arch = field("arch"), .python = field("python")};
   if (question.contains("file")) {
-    answer_on_file(field("file"), output);
-    return;
+    return answer_on_file(field("file"), machine, system, output);
   }
-  run_versions(*open_system(), machine,
-               {.framework = field("packages"),
-                .assumed_os = field("os"),
-                .assumed_arch = field("arch"),
-                .assumed_python = field("python")},
-               output);
+  return run_versions(*open_system(), machine, {question.at("packages").get<Strings>(), system}, output);
 }
 
 std::string failure_json(std::string_view kind, const std::string& message) {
-  return json_text({{"schema", kJsonSchema}, {"error", {{"kind", kind}, {"message", printable(message)}}}});
+  return json_text({{"schema", kJsonSchema},
+                    {"error", {{"kind", kind}, {"message", printable(message)}}},
+                    {"exit_code", kExitBadInput}});
 }
 
 std::string answer_json(const std::string& question_text) try {
   const Json question = Json::parse(question_text);
+  const bool markdown = question.value("markdown", false);
   std::ostringstream stream;
-  answer_question(question, stream);
-  return question.value("markdown", false) ? json_text({{"markdown", stream.str()}}) : stream.str();
+  const int exit_code = answer_question(
+      question, {.stream = stream, .json = !markdown, .style = Style(), .markdown = markdown, .with_text = true});
+  Json answer = markdown ? Json{{"markdown", stream.str()}} : Json::parse(stream.str());
+  answer["exit_code"] = exit_code;
+  return answer.dump();
 } catch (const InputError& error) {
   return failure_json(error.kind(), error.what());
 } catch (const std::bad_alloc&) {
@@ -70,7 +98,7 @@ std::string answer_json(const std::string& question_text) try {
 }  // namespace
 }  // namespace whygpu
 
-/// JSON to JSON: a `Question` of site/types.d.ts, and the command's report or error. It lasts until the next call.
+/// JSON to JSON: a `Question` of types.d.ts, and the command's report with its exit code. It lasts until the next call.
 extern "C" const char* whygpu_answer(const char* question) {
   static std::string answer;
   answer = whygpu::answer_json(question);

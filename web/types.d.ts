@@ -2,16 +2,17 @@
 
 interface Machine { gpu: string; driver: string; os: string; arch: string; python: string; }
 /** Without a file, it asks for the versions of `packages`. */
-interface Question extends Partial<Machine> { file?: string; packages?: string; markdown?: boolean; }
+interface Question extends Partial<Machine> { file?: string; packages?: string[]; markdown?: boolean; }
 
 interface NotedLine { line: number; cell: number | null; text: string; why: string; }
 interface LogLines { lines: NotedLine[]; noise: NotedLine[]; }
 interface Failure { error: { kind: string; message: string }; }
-interface Diagnosis { summary: string; html: string; findings: { evidence: string[] }[]; facts: { log: LogLines | null }; }
+interface Finding { severity: string; summary: string; evidence: string[]; }
+interface Diagnosis { summary: string; html: string; findings: Finding[]; facts: { log: LogLines | null; requirements?: { file: string } }; }
 interface Build { version: string; fits: boolean; constraint: string | null; [field: string]: unknown; }
 interface Versions {
-  summary: string; fits: boolean; constraint: string | null; commands: string[]; notes: string[];
-  recommended: Build | null; builds: Build[];
+  summary: string; fits: boolean; commands: string[]; notes: string[]; exit_code: number;
+  recommended?: Build | null; builds?: Build[];
 }
 /** Some lines of a text, by their numbers, and whether the text goes on after the last of them. */
 interface Excerpt { lines: Map<number, string>; goesOn: boolean; }

@@ -1,6 +1,7 @@
 #include "report/chain.h"
 
 #include "report/fine_parts.h"
+#include "rules/manifest/supplies.h"
 #include "rules/unread.h"
 
 namespace whygpu {
@@ -55,8 +56,8 @@ Chain described_chain(const Facts& facts) {
       add_once(runtimes, "CUDA " + one.build.cuda->value.text());
     }
   }
-  const bool knows_packages = !facts.log && facts.python && !facts.python->path.empty() && !is_python_unread(facts) &&
-                              !are_packages_unread(facts) && facts.not_judged.empty();
+  const bool knows_packages = !facts.log && !facts.manifest && facts.python && !facts.python->path.empty() &&
+                              !is_python_unread(facts) && !are_packages_unread(facts) && facts.not_judged.empty();
   const bool has_packages = first_where(facts.frameworks, [](const Framework& one) { return one.gpu_package; });
   return {card_link(facts.machine),
           driver_link(facts.machine),
@@ -105,6 +106,46 @@ std::vector<LinkPlace> links_sound_on_machine(const Diagnosis& diagnosis, const 
   return sound;
 }
 
+/// A file's builds are sound only for a card and a driver, and it proves nothing of those two.
+std::vector<LinkPlace> links_sound_in_file(const Diagnosis& diagnosis, const Facts& facts) {
+  const Machine& machine = facts.machine;
+  if (diagnosis.verdict == Verdict::unknown || !machine.has_gpu() || !machine.driver.cuda) {
+    return {};
+  }
+  const auto all_are_sound = [&](bool packages) {
+    bool has_one = false;
+    for (const Framework& one : facts.frameworks) {
+      const auto is_alarm = [&one](const Finding& finding) {
+        return finding.severity != Severity::note && (finding.framework.empty() || finding.is_about(one.name));
+      };
+      if (one.gpu_package.has_value() != packages) {
+        continue;
+      }
+      if (!one.build.uses_cuda() || !one.left_open.empty() || !has_own_libraries(facts, one) ||
+          std::ranges::any_of(diagnosis.findings, is_alarm)) {
+        return false;
+      }
+      has_one = true;
+    }
+    return has_one;
+  };
+  if (!all_are_sound(false)) {
+    return {};
+  }
+  std::vector<LinkPlace> sound{kLibrariesLink, kFrameworkLink};
+  if (all_are_sound(true) && facts.not_judged.empty()) {
+    sound.push_back(kAddonsLink);
+  }
+  return sound;
+}
+
+std::vector<LinkPlace> sound_links(const Diagnosis& diagnosis, const Facts& facts) {
+  if (facts.log) {
+    return links_sound_in_log(diagnosis, *facts.log);
+  }
+  return facts.manifest ? links_sound_in_file(diagnosis, facts) : links_sound_on_machine(diagnosis, facts);
+}
+
 LinkPlace link_at_fault(const Finding& finding, const Facts& facts) {
   const std::string_view family = finding.cause.row().family;
   // These two are filed under the machine, but it is the build that fails, and the card may be sound.
@@ -135,8 +176,7 @@ LinkState state_after(const Finding& finding) {
 
 Chain chain_of(const Diagnosis& diagnosis, const Facts& facts) {
   Chain chain = described_chain(facts);
-  for (const LinkPlace place :
-       facts.log ? links_sound_in_log(diagnosis, *facts.log) : links_sound_on_machine(diagnosis, facts)) {
+  for (const LinkPlace place : sound_links(diagnosis, facts)) {
     // What the user has assumed was not looked at.
     if (chain[place].state == LinkState::unconfirmed) {
       chain[place].state = LinkState::ok;

@@ -18,6 +18,16 @@ std::string fine_parts_text(const std::vector<FinePart>& parts, const Style& sty
   return text;
 }
 
+std::string fine_picks_text(const std::vector<FinePart>& picks, const Style& style) {
+  constexpr std::size_t kValueColumn = 6;
+  std::string text = picks.empty() ? "" : "\n";
+  for (const auto& [label, value] : picks) {
+    text +=
+        fmt::format("  {}  {}\n", label == "ok" ? style.green("ok") : style.dim(" ?"), wrapped(value, kValueColumn));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string why_this_python(const Python& python) {
@@ -30,15 +40,20 @@ std::string why_this_python(const Python& python) {
 std::string diagnosis_text(const Diagnosis& diagnosis, const Facts& facts, const Style& style) {
   std::string text = style.bold(diagnosis.summary) + "\n";
   text += facts.python && facts.python->in_place_of ? wrapped(why_this_python(*facts.python), 0) + "\n" : "";
+  text += facts.manifest ? labelled("for", facts.manifest->judged_for, style) : "";
   for (const Finding& finding : diagnosis.findings) {
     if (&finding != &diagnosis.findings.front() && finding.certainty == Certainty::possible &&
-        finding.severity == Severity::error) {
+        finding.severity == Severity::error && !facts.manifest) {
       text += "\nIf that is not it:";
     }
     text += finding_text(finding, style);
   }
-  text += facts.log ? log_lines_text(*facts.log, diagnosis.findings, style)
-                    : fine_parts_text(fine_parts(diagnosis, facts), style);
+  if (facts.log) {
+    text += log_lines_text(*facts.log, diagnosis.findings, style);
+  } else {
+    text += facts.manifest ? fine_picks_text(fine_picks(diagnosis, facts), style)
+                           : fine_parts_text(fine_parts(diagnosis, facts), style);
+  }
   text += diagnosis.unchecked.empty() ? "" : "\n";
   for (const std::string& phrase : diagnosis.unchecked) {
     constexpr std::string_view kLabel = "  not checked: ";

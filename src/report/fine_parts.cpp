@@ -92,4 +92,22 @@ std::vector<FinePart> fine_parts(const Diagnosis& diagnosis, const Facts& facts)
   return parts;
 }
 
+std::vector<FinePart> fine_picks(const Diagnosis& diagnosis, const Facts& facts) {
+  std::vector<FinePart> picks;
+  for (const Framework& one : facts.frameworks) {
+    const Pick& pick = *facts.manifest.value().pick_of(one.name);
+    if (std::ranges::any_of(diagnosis.findings,
+                            [&one](const Finding& finding) { return finding.is_about(one.name); })) {
+      continue;
+    }
+    const bool is_judged = one.build.kind && one.left_open.empty();
+    Strings parts = {one.label() + (one.build.cuda ? " for CUDA " + one.build.cuda->value.text() : "") +
+                     (is(one.build.kind, Build::Kind::cpu) ? " for the CPU" : "") + ", " +
+                     facts.manifest->where(pick.place) + pick.origin()};
+    append(parts, pick.guesses);
+    picks.push_back({is_judged ? "ok" : "?", join(parts, "; ")});
+  }
+  return picks;
+}
+
 }  // namespace whygpu

@@ -98,6 +98,16 @@ class Html(unittest.TestCase):
                 self.assertEqual(self.page_and_report(words, text)[1]["verdict"], "ok")
                 self.assertIn(f'"wg-verdict wg-{colour}"', whygpu([*words, "--html"], text).stdout)
 
+    def test_a_requirements_file_shows_its_edit_and_is_green_only_for_a_known_machine(self):
+        check = ["check", "-r", "-", "--assume-os=linux", "--assume-python=3.12", "--assume-gpu=4090"]
+        page, report = self.page_and_report([*check, "--assume-driver=580"], "torch==2.8.0\ntorchvision==0.19.0\n")
+        self.expect_all_of(report, page)
+        self.assertIn("In place of line 2 of <stdin>, write:", page.unfolded)
+        self.assertEqual(page.links, ["grey", "grey", "good", "good", "bad"])
+        self.assertEqual(self.page_and_report(check, "torch==2.8.0\n")[0].links, ["grey"] * 5)
+        table = whygpu([*check, "--assume-gpu=1060", "--html"], "torch\n")
+        self.assertEqual((table.returncode, table.stdout), (2, ""))
+
     def test_markup_stays_text(self):
         inputs = [(EXPLAIN, text) for text in planted_markup.logs()]
         inputs += [(REPLAY, planted_markup.with_renamed_parts(snapshot)) for snapshot in SNAPSHOTS]

@@ -58,11 +58,13 @@ def chromium():
 
 
 def command(*words, folder=None):
-    return subprocess.run([WHYGPU, *map(str, words)], cwd=folder, env={}, capture_output=True, encoding="utf-8").stdout
+    return subprocess.run([WHYGPU, *map(str, words)], cwd=folder, env={}, capture_output=True, encoding="utf-8")
 
 
 def command_json(*words, folder=None):
-    return json.loads(command(*words, "--json", folder=folder))
+    """With its exit code, as the page's engine adds it."""
+    result = command(*words, "--json", folder=folder)
+    return json.loads(result.stdout) | {"exit_code": result.returncode}
 
 
 class SiteTest(unittest.TestCase):

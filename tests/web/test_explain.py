@@ -46,13 +46,18 @@ class Explain(SiteTest):
 
     def test_the_report_is_that_of_the_html_flag(self):
         self.give(SNAPSHOTS[0])
-        self.assertIn(self.page.evaluate("answers.at(-1).html"), command("check", "--html", "--from", SNAPSHOTS[0]))
+        self.assertIn(
+            self.page.evaluate("answers.at(-1).html"), command("check", "--html", "--from", SNAPSHOTS[0]).stdout
+        )
 
     def test_each_example_is_one_click_away(self):
         causes = []
         for button in self.page.locator("[data-example]").all():
             causes.append(self.answer_to(button.click)["findings"][0]["cause"])
-        self.assertEqual(causes, ["cpu-only-build", "library-missing", "addon-mismatch", "harmless", "library-missing"])
+        self.assertEqual(
+            causes,
+            ["cpu-only-build", "library-missing", "addon-mismatch", "harmless", "addon-mismatch", "library-missing"],
+        )
 
     def test_typing_is_answered_and_clearing_clears(self):
         self.page.keyboard.type("CUDA error: out of memory")
@@ -107,7 +112,7 @@ class Explain(SiteTest):
         self.assertEqual(self.page.input_value("#text"), "")
 
     def test_a_large_file_shows_progress_and_gives_way_to_what_is_typed(self):
-        file = self.file_of("step done\n" * 3_000_000 + FAULT)
+        file = self.file_of("step done\n" * 2_000_000 + FAULT)
         self.page.evaluate(
             """() => {
               const bar = document.getElementById('progress');
@@ -141,7 +146,7 @@ class Explain(SiteTest):
             self.give(file)
             self.page.get_by_role("button", name="Copy for a bug report").click()
             expect(self.page.locator("#copied")).to_contain_text("Copied")
-            self.assertEqual(self.clipboard(), command(*words, file, "--markdown"))
+            self.assertEqual(self.clipboard(), command(*words, file, "--markdown").stdout)
             self.assertIn("/home/USER/", self.clipboard())
             self.assertNotIn("margot", self.clipboard())
 
@@ -173,6 +178,9 @@ class Explain(SiteTest):
             ("ollama", Path(WHYGPU).read_bytes()[:100_000], "This is a program"),
             ("train.py", "import torch\n", "This is a script"),
             ("huge.json", snapshot + " " * 5_000_000, "huge.json is larger than 4 MB"),
+            ("requirements.txt", "torch\n" + "#" * 34_000_000, "requirements.txt is larger than 32 MB"),
+            ("requirements-dev.txt", "-r base.txt\ntorch\n", "This page has just the one file"),
+            ("environment.yml", "dependencies:\n  - pytorch\n", "is for conda"),
             ("cut.json", snapshot[:5000], "cut.json is cut short or damaged"),
         ]:
             with self.subTest(name):

@@ -1,7 +1,8 @@
-"""The form of `versions`, the pages of the causes, and what holds for every view."""
+"""The form of `versions`, requirements files, the pages of the causes, and what holds for every view."""
 
 import tempfile
 import urllib.parse
+from pathlib import Path
 
 from browser import PHONE, SiteTest, command_json
 from playwright.sync_api import expect
@@ -24,6 +25,8 @@ class Versions(SiteTest):
             ("tensorflow==2.16", "windows", {"python": "3.10"}),
             ("jax", "linux", {"gpu": "RTX 5090", "driver": "12.4"}),
             ("torch", "linux", {"gpu": "gfx1100"}),
+            ("torch torchvision xformers", "windows", {"gpu": "RTX 3060", "python": "3.12"}),
+            ("torch flash-attn", "linux", {"gpu": "RTX 3060", "driver": "580", "python": "3.12"}),
             ("torch", "linux-aarch64", {"python": "3.12"}),
         ]:
             with self.subTest(packages, system=system, **assumed):
@@ -33,6 +36,8 @@ class Versions(SiteTest):
                 self.assertEqual(self.ask(packages=packages, system=system, **assumed), answer)
                 for piece in (answer["summary"], *answer["commands"]):
                     self.assertIn(piece, self.shown())
+                if answer["exit_code"] != 0:
+                    self.assertEqual(self.page.locator(".wg-good").count(), 0)
 
     def test_it_vouches_only_for_a_whole_machine_and_keeps_it_in_the_address(self):
         self.open("versions.html")
@@ -55,6 +60,58 @@ class Versions(SiteTest):
                 if label:
                     self.assertIn(f"“{label}”", self.shown())
                     expect(self.page.get_by_label(label)).to_have_attribute("aria-invalid", "true")
+
+
+class Requirements(SiteTest):
+    PYPROJECT = '[project]\nname = "sorter"\nversion = "1"\ndependencies = [\n  "torch==2.8.0",\n]\n'
+
+    def setUp(self):
+        super().setUp()
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (self.folder / "empty").mkdir()
+        self.open()
+
+    def by_command(self, name, text, *flags):
+        (self.folder / name).write_text(text)
+        return command_json("check", "-r", name, "--root", "empty", *flags, folder=self.folder)
+
+    def links(self):
+        return self.page.locator(".wg-chain li").evaluate_all("links => links.map(link => link.className.slice(3))")
+
+    def test_a_file_is_judged_for_the_machine_in_the_form(self):
+        for name, text in {"requirements.txt": "tqdm\ntorch==2.8.0\n", "pyproject.toml": self.PYPROJECT}.items():
+            with self.subTest(name):
+                self.open()
+                self.assertEqual(self.give(text, name), self.by_command(name, text, "--assume-os=linux"))
+                self.assertEqual(self.page.locator(".wg-good").count(), 0, "no card is known yet")
+                self.assertIn("name one with the field “Card”", self.shown())
+
+                answer = self.answer_to(lambda: self.page.get_by_label("System").select_option("windows"))
+                self.assertEqual(answer, self.by_command(name, text, "--assume-os=windows"))
+                self.assertEqual(self.links(), ["grey", "grey", "grey", "bad", "grey"])
+                expect(self.page.locator("#lines mark")).to_contain_text("torch==2.8.0")
+                for edit in answer["findings"][0]["fixes"][0]["edits"]:
+                    self.assertIn("".join(edit["lines"]), self.page.text_content("#answer"))
+
+    def test_a_wrong_card_can_be_put_right(self):
+        self.paste("torch==2.8.0\ntorchvision==0.23.0\n")
+        self.answer_to(lambda: self.page.get_by_label("Card").fill("toaster"))
+        expect(self.page.get_by_label("Card")).to_have_attribute("aria-invalid", "true")
+        self.page.get_by_label("Card").fill("RTX 4090")
+        self.page.get_by_label("Driver").fill("580")
+        expect(self.page.locator(".wg-verdict.wg-good")).to_be_visible()
+        self.assertEqual(self.links(), ["grey", "grey", "good", "good", "good"])
+
+    def test_a_log_that_names_packages_stays_a_log(self):
+        answer = self.paste("torch==2.8.0\nAssertionError: Torch not compiled with CUDA enabled")
+        self.assertIsNotNone(answer["facts"]["log"])
+        expect(self.page.locator("#machine")).to_be_hidden()
+
+    def test_markup_stays_text(self):
+        for text in (f"torch==2.8.0 # {ACTIVE_MARKUP}\ntorchvision==0.19.0\n", f"torch=={ACTIVE_MARKUP}\n"):
+            self.give(text, "<planted>requirements.txt")
+            self.assertIn("<planted>", self.shown())
+            self.assertEqual(self.page.locator("planted, main img").count(), 0)
 
 
 class Causes(SiteTest):

@@ -1,5 +1,6 @@
 // The first view: a text or a file in, its diagnosis out.
 import {afterPause, byId, element, show, showFailure} from './elements.js';
+import {inFormWords, machineOf, markWrongField, presetSystem} from './machine_form.js';
 import {markedCells, markedLines, marksOf} from './marked_text.js';
 import {cancel, LARGE_FILE, run} from './worker_client.js';
 
@@ -11,6 +12,7 @@ const chooser = byId('file', HTMLInputElement);
 const source = byId('source', HTMLElement);
 const sourceAtFirst = source.textContent;
 const result = byId('result', HTMLElement);
+const form = byId('machine', HTMLFormElement);
 const progress = byId('progress', HTMLProgressElement);
 const markdownBox = byId('markdown', HTMLTextAreaElement);
 
@@ -53,6 +55,28 @@ async function showMarkedText(file, marks) {
   }
 }
 
+/** @param {Failure['error']} error */
+function showError({kind, message}) {
+  // Only a field of the form can be misused, and only a file that another includes can be missing.
+  reveal({share: false, machine: kind === 'usage'});
+  markWrongField(form, message);
+  const hint = kind === 'not-found' ? '. This page has just the one file: paste the text of both instead' : '';
+  showFailure(inFormWords(message) + hint);
+}
+
+/** @param {Diagnosis} diagnosis */
+function showDiagnosis({html, summary, facts}) {
+  reveal({share: true, machine: facts.requirements !== undefined});
+  markWrongField(form, '');
+  const report = reportElement(html);
+  for (const phrase of facts.requirements ? report.querySelectorAll('details li') : []) {
+    for (const piece of phrase.childNodes) {
+      piece.nodeValue &&= inFormWords(piece.nodeValue);
+    }
+  }
+  show(report, summary);
+}
+
 /**
  * @param {File | null} file
  * @param {boolean} [scrolls] Whether to bring the answer into sight, as is needed on a phone.
@@ -66,26 +90,22 @@ async function explain(file, scrolls = false) {
   if (!file) {
     cancel();
     show('', '');
-    reveal({share: false, marked: false});
+    reveal({share: false, marked: false, machine: false});
     return;
   }
   /** @type {Diagnosis | Failure | null} */
-  const answer = await run({question: {}, file}, (share) => progress.value = share);
+  const answer = await run({question: machineOf(form), file}, (share) => progress.value = share);
   if (!answer) {
     return;
   }
   result.setAttribute('aria-busy', 'false');
-  reveal({reading: false, share: !('error' in answer), marked: false});
-  if ('error' in answer) {
-    showFailure(answer.error.message);
-  } else {
-    show(reportElement(answer.html), answer.summary);
-  }
+  reveal({reading: false, marked: false});
+  'error' in answer ? showError(answer.error) : showDiagnosis(answer);
   if (scrolls && result.getBoundingClientRect().top > innerHeight / 2) {
     result.scrollIntoView();
   }
-  if (!('error' in answer) && answer.facts.log) {
-    await showMarkedText(file, marksOf(answer.facts.log, answer.findings[0]?.evidence ?? []));
+  if (!('error' in answer)) {
+    await showMarkedText(file, marksOf(answer));
   }
 }
 
@@ -104,7 +124,7 @@ function explainFile(file) {
 
 async function copyForBugReport() {
   /** @type {{markdown: string} | Failure | null} */
-  const answer = input && await run({question: {markdown: true}, file: input});
+  const answer = input && await run({question: {...machineOf(form), markdown: true}, file: input});
   const said = byId('copied', HTMLElement);
   if (!answer || 'error' in answer) {
     said.textContent = answer?.error.message ?? '';
@@ -177,6 +197,9 @@ for (const button of document.querySelectorAll('[data-example]')) {
   button.addEventListener('click', () => showExample(button.getAttribute('data-example') ?? ''));
 }
 byId('copy-report', HTMLElement).addEventListener('click', copyForBugReport);
+form.addEventListener('input', afterPause(() => explain(input), 300));
+form.addEventListener('submit', (event) => event.preventDefault());
+presetSystem(form);
 run({warmUp: true});
 // Something may have been pasted while this script was loading.
 explainBox();

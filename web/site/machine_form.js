@@ -23,7 +23,8 @@ export function machineOf(form) {
  * @param {string} text
  */
 export function inFormWords(text) {
-  return text.replace('with --assume-os linux', 'by choosing that system')
+  return text.replace('; see `whygpu --help`', '')
+      .replace('with --assume-os linux', 'by choosing that system')
       .replace(
           /--assume-(gpu|driver|python|os)\b/g,
           (_flag, /** @type {keyof FIELD_OF_FLAG} */ name) => `the field “${FIELD_OF_FLAG[name]}”`);
@@ -36,5 +37,16 @@ export function inFormWords(text) {
 export function markWrongField(form, message) {
   for (const input of form.querySelectorAll('input')) {
     input.setAttribute('aria-invalid', String(message.startsWith(`--assume-${input.name}`)));
+  }
+}
+
+/**
+ * Most visitors ask about the computer that they sit at, and the answers for Windows differ from those for Linux.
+ * @param {HTMLFormElement} form
+ */
+export function presetSystem(form) {
+  const system = form.querySelector('select');
+  if (system && navigator.userAgent.includes('Windows')) {
+    system.value = 'windows';
   }
 }

@@ -6,19 +6,36 @@ const LONGEST_LINE_SHOWN = 400;
 /** @typedef {NotedLine & {matters: boolean}} Mark */
 
 /**
- * The noted lines, and those that the first finding cites: one noted line stands for all that mean the same.
- * @param {LogLines} log
- * @param {string[]} evidence
+ * The lines that a finding's evidence cites, as "saw: cell 2, line 3: …" or "line: requirements.txt:3: …".
+ * @param {Finding} finding
+ * @param {string} why
+ * @param {string} [file] Of requirements.
  * @returns {Mark[]}
  */
-export function marksOf({lines, noise}, evidence) {
-  const marks = [...lines.map((one) => ({...one, matters: true})), ...noise.map((one) => ({...one, matters: false}))];
-  for (const cited of evidence) {
-    const [, cell, line, text] = /^\w+: (?:cell (\d+), )?line (\d+): (.*)/s.exec(cited) ?? [];
-    const place = {line: Number(line), cell: cell ? Number(cell) : null};
-    if (line && !marks.some((mark) => mark.line === place.line && mark.cell === place.cell)) {
-      marks.push({...place, text, why: 'The answer rests on this line.', matters: true});
-    }
+function citedLines({evidence}, why, file) {
+  return evidence.flatMap((cited) => {
+    const asInLog = file === undefined ? cited : cited.replace(`line: ${file}:`, 'saw: line ');
+    const [, cell, line, text] = /^\w+: (?:cell (\d+), )?line (\d+): (.*)/s.exec(asInLog) ?? [];
+    return line ? [{line: Number(line), cell: cell ? Number(cell) : null, text, why, matters: true}] : [];
+  });
+}
+
+/**
+ * @param {Diagnosis} diagnosis
+ * @returns {Mark[]} In the order of the text.
+ */
+export function marksOf({findings, facts: {log, requirements}}) {
+  /** @type {Mark[]} */
+  const marks = [];
+  if (requirements) {
+    const faults = findings.filter((finding) => finding.severity !== 'note');
+    marks.push(...faults.flatMap((finding) => citedLines(finding, finding.summary, requirements.file)));
+  } else if (log) {
+    marks.push(
+        ...log.lines.map((one) => ({...one, matters: true})), ...log.noise.map((one) => ({...one, matters: false})));
+    // One noted line stands for all that mean the same, so it need not be the one that the answer cites.
+    const cited = findings.slice(0, 1).flatMap((finding) => citedLines(finding, 'The answer rests on this line.'));
+    marks.push(...cited.filter((one) => !marks.some((mark) => mark.line === one.line && mark.cell === one.cell)));
   }
   return marks.sort((one, other) => (one.cell ?? 0) - (other.cell ?? 0) || one.line - other.line);
 }

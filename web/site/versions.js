@@ -1,8 +1,9 @@
 // The second view: `whygpu versions` as a form. Its values stand after the # of the address, which no server is sent.
 import {afterPause, byId, element, sentence, showFailure, showNotice} from './elements.js';
-import {inFormWords, machineOf, markWrongField} from './machine_form.js';
+import {inFormWords, machineOf, markWrongField, presetSystem} from './machine_form.js';
 import {cancel, run} from './worker_client.js';
 
+const EXIT_UNKNOWN = 3;
 const COLUMNS = {
   version: 'Release',
   python: 'Python',
@@ -56,13 +57,13 @@ function showVersions(answer, machine) {
   const open = openQuestions(machine);
   const parts = [...open];
   if (answer.commands.length > 0) {
-    const instead = !answer.fits && answer.recommended ? `${answer.recommended.version} fits instead` : 'Install it';
+    const instead = !answer.fits && answer.recommended ? `${answer.recommended.version} fits instead` : 'To install';
     parts.push(element('p', 'wg-title', instead), commandBlock(answer.commands));
   }
   parts.push(...answer.notes.map((note) => element('p', '', ...sentence(inFormWords(note)))));
-  parts.push(...(answer.builds.length > 0 ? [buildsTable(answer.builds)] : []));
-  if (answer.constraint === 'unknown') {
-    showNotice('grey', 'Cannot tell', answer.summary, ...parts);
+  parts.push(...(answer.builds?.length ? [buildsTable(answer.builds)] : []));
+  if (answer.exit_code === EXIT_UNKNOWN) {
+    showNotice('grey', answer.fits ? 'Known only in part' : 'Cannot tell', answer.summary, ...parts);
   } else if (!answer.fits) {
     showNotice('bad', 'Does not fit', answer.summary, ...parts);
   } else {
@@ -73,7 +74,7 @@ function showVersions(answer, machine) {
 }
 
 async function update() {
-  const packages = String(new FormData(form).get('packages')).trim();
+  const packages = String(new FormData(form).get('packages')).replace(/\s*==\s*/g, '==').match(/[^\s,]+/g);
   const machine = machineOf(form);
   if (!packages) {
     cancel();
@@ -111,4 +112,5 @@ function writeAddress() {
 form.addEventListener('input', afterPause(writeAddress, 300));
 form.addEventListener('submit', (event) => event.preventDefault());
 addEventListener('hashchange', readAddress);
+presetSystem(form);
 readAddress();

@@ -4,6 +4,7 @@
 
 #include "report/chain.h"
 #include "report/diagnosis.h"
+#include "report/finding_text.h"
 #include "report/fine_parts.h"
 #include "report/html/markup.h"
 #include "scripts/copy_button.h"
@@ -37,9 +38,9 @@ Look verdict_look(const Diagnosis& diagnosis, const Facts& facts, const Chain& c
     return {"warn", "!", "No error, but a warning"};
   }
   // The verdict is also ok where there is no GPU or no framework. Green would say that a GPU will be used.
-  const bool reaches_gpu =
-      facts.log ? is(facts.log->gpu_listed, true)
-                : chain[kCardLink].state == ChainLink::State::ok && chain[kFrameworkLink].state == ChainLink::State::ok;
+  const bool reaches_gpu = facts.log
+                               ? is(facts.log->gpu_listed, true)
+                               : facts.machine.has_any_gpu() && chain[kFrameworkLink].state == ChainLink::State::ok;
   return reaches_gpu ? Look{"good", "✓", "No fault found"} : Look{"grey", "i", "No fault found"};
 }
 
@@ -130,9 +131,16 @@ std::string capitalised(std::string text) {
 }
 
 Markup advice_html(const Advice& fix, Shell shell) {
-  const bool leads_on = !fix.commands.empty() || !fix.lines.empty();
-  Markup html = Markup::element("p", Markup::sentence(capitalised(fix.summary) + (leads_on ? ":" : ""))) +
-                copyable_html(fix.commands, where_to_paste(shell));
+  const bool leads_on = fix.edits.empty() && (!fix.commands.empty() || !fix.lines.empty());
+  Markup html = Markup::element("p", Markup::sentence(capitalised(fix.summary) + (leads_on ? ":" : "")));
+  for (const LineEdit& edit : fix.edits) {
+    const std::string step = capitalised(edit_in_words(edit));
+    html += edit.lines.empty() ? Markup::element("p", Markup::text(step)) : copyable_html(edit.lines, step);
+  }
+  if (!fix.edits.empty() && !fix.commands.empty()) {
+    html += Markup::element("p", Markup::text("Then run:"));
+  }
+  html += copyable_html(fix.commands, where_to_paste(shell));
   if (!fix.then.empty()) {
     html += Markup::element("p", Markup::sentence("Then " + fix.then + ":"));
   }
@@ -184,8 +192,9 @@ Markup first_finding_html(const Finding& finding, const Diagnosis& diagnosis, Sh
          fold_html(Markup::text("The evidence"), evidence_html(finding));
 }
 
-Markup later_finding_html(const Finding& finding, Shell shell) {
-  const bool is_alternative = finding.is_error() && finding.certainty == Certainty::possible;
+Markup later_finding_html(const Finding& finding, const Facts& facts) {
+  const Shell shell = facts.machine.host.shell;
+  const bool is_alternative = finding.is_error() && finding.certainty == Certainty::possible && !facts.manifest;
   const Markup lead = Markup::element("b", Markup::text(is_alternative ? "If that is not it: " : "Also: "));
   return fold_html(
       lead + Markup::sentence(finding.summary),
@@ -207,10 +216,10 @@ Markup what_was_read_html(const Diagnosis& diagnosis, const Facts& facts) {
            noted_lines_html("Lines that you can ignore", facts.log->noise);
   }
   Markup rows;
-  for (const FinePart& part : fine_parts(diagnosis, facts)) {
+  for (const FinePart& part : (facts.manifest ? fine_picks : fine_parts)(diagnosis, facts)) {
     rows += row_html(part.label, Markup::text(part.value));
   }
-  return fold_html(Markup::text("What is fine"), rows_html(rows));
+  return fold_html(Markup::text(facts.manifest ? "Packages without a finding" : "What is fine"), rows_html(rows));
 }
 
 }  // namespace
@@ -223,11 +232,14 @@ std::string diagnosis_html(const Diagnosis& diagnosis, const Facts& facts, const
   if (facts.python && facts.python->in_place_of) {
     html += Markup::element("p", Markup::text(why_this_python(*facts.python)));
   }
+  if (facts.manifest) {
+    html += Markup::element("p", Markup::text("Judged for " + facts.manifest->judged_for + "."));
+  }
   html += chain_html(chain);
   const Shell shell = facts.machine.host.shell;
   for (const Finding& finding : diagnosis.findings) {
     html += &finding == &diagnosis.findings.front() ? first_finding_html(finding, diagnosis, shell)
-                                                    : later_finding_html(finding, shell);
+                                                    : later_finding_html(finding, facts);
   }
   html += what_was_read_html(diagnosis, facts);
   // Where there is no fault, the limits are half of the answer.
