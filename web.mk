@@ -1,5 +1,5 @@
 # The page: the program's C++ as WebAssembly, in a static site. See docs/web.md.
-.PHONY: web serve test-web lint-web web-pictures
+.PHONY: web serve test-web test-web-untimed lint-web web-pictures
 
 SITE ?= build/web
 WASM_BUILD ?= build/wasm
@@ -13,7 +13,7 @@ WITH_EMSCRIPTEN = env PATH="$(EMSCRIPTEN)/bin:$$PATH" EM_BINARYEN_ROOT=$(abspath
 IN_BROWSER = WHYGPU_SITE=$(abspath $(SITE)) $(WEB_TOOLS)/tests/bin/python -B
 
 web: packages build/re2-source $(WINDOWS_BUILD)/make_tables $(WEB_TOOLS)/emscripten/installed $(WEB_TOOLS)/binaryen/installed
-	@test -f $(WASM_BUILD)/build.ninja || $(WITH_EMSCRIPTEN) emcmake $(CONFIGURE) -B $(WASM_BUILD) -DWHYGPU_TESTS=OFF \
+	$(WITH_EMSCRIPTEN) emcmake $(CONFIGURE) -B $(WASM_BUILD) -DWHYGPU_TESTS=OFF \
 	  -DCMAKE_BUILD_TYPE=MinSizeRel -DCMAKE_CXX_FLAGS_MINSIZEREL="-Oz -flto -DNDEBUG" -DCMAKE_CXX_FLAGS="-fwasm-exceptions -msimd128" \
 	  -DWHYGPU_RE2_SOURCE=$(abspath build/re2-source) -DWHYGPU_TABLE_MAKER=$(abspath $(WINDOWS_BUILD)/make_tables)
 	$(WITH_EMSCRIPTEN) cmake --build $(WASM_BUILD) -j $(JOBS) --target engine
@@ -22,9 +22,11 @@ web: packages build/re2-source $(WINDOWS_BUILD)/make_tables $(WEB_TOOLS)/emscrip
 serve: web
 	$(PYTHON) -m http.server --bind 127.0.0.1 --directory $(SITE) $(PORT)
 
-test-web: all web $(WEB_TOOLS)/tests/installed
-	$(IN_BROWSER) -m unittest discover -s tests/web $(ARGS)
+test-web: test-web-untimed
 	$(IN_BROWSER) tests/web/speed.py
+
+test-web-untimed: all web $(WEB_TOOLS)/tests/installed
+	$(IN_BROWSER) -m unittest discover -s tests/web $(ARGS)
 
 # Renews the README's picture, and leaves one of each view in build/web-pictures.
 web-pictures: all web $(WEB_TOOLS)/tests/installed

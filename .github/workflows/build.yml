@@ -70,6 +70,33 @@ jobs:
           python -c "import whygpu; report = whygpu.explain('CUDA error: out of memory')
           assert report.findings[0].cause == 'out-of-memory', report"
 
+  web:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make g++
+      - uses: actions/checkout@v4
+      # A shared runner is too noisy for the benchmark of `make test-web`.
+      - run: make test-web-untimed INSTALL_PAGE="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/main/docs/install.md"
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: build/web
+
+  pages:
+    if: github.event_name == 'push' && github.ref == 'refs/heads/main'
+    needs: [linux, web]
+    runs-on: ubuntu-24.04
+    concurrency: pages
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4
+
   # whygpu.exe in a release is MinGW's build, so a release does not wait for `msvc`.
   release:
     if: github.ref_type == 'tag'

@@ -60,7 +60,7 @@ function showError({kind, message}) {
   // Only a field of the form can be misused, and only a file that another includes can be missing.
   reveal({share: false, machine: kind === 'usage'});
   markWrongField(form, message);
-  const hint = kind === 'not-found' ? '. This page has just the one file: paste the text of both instead' : '';
+  const hint = message.endsWith('No such file or directory') ? '. This page has just the one file: paste the text of both instead' : '';
   showFailure(inFormWords(message) + hint);
 }
 
