@@ -80,6 +80,7 @@ struct Editable {
   std::vector<Declaration> declarations;  ///< Those that hold on this machine, constraints too.
   std::vector<Index> indexes;
   std::map<std::string, Binding> bindings;
+  Strings lists_with_builds;  ///< The other extras and groups, each of which names an index for PyTorch.
   std::optional<Opening> new_declaration;
   Declaration::Form new_form = Declaration::Form::requirement;
   std::optional<Opening> new_binding;
@@ -135,7 +136,8 @@ struct Manifest {
   std::vector<ManifestFile> files;
   /// It lists all that is installed, and not only what is asked for.
   bool is_resolved = false;
-  bool has_unread_part = false;  ///< Such as an include that is on the web.
+  bool is_for_other_systems = false;  ///< It says so itself, and then gives nothing here.
+  bool has_unread_part = false;       ///< Such as an include that is on the web.
   /// The system, Python and GPU that it is judged for, and where each is from.
   std::string judged_for;
   std::vector<Pick> picks;

@@ -148,6 +148,7 @@ void list_unjudged(const Listing& listing, const Selection& selection, Facts& fa
     }
   }
   append(facts.unchecked, listing.unfollowed);
+  append(facts.unchecked, listing.ignored);
   facts.manifest.value().has_unread_part = !listing.unfollowed.empty();
   if (!selection.other_lists.empty()) {
     constexpr std::size_t kMostNamed = 12;
@@ -177,6 +178,7 @@ void foresee(const Listing& listing, const Listing* project, const Foresight& fo
                                       .files = listing.files,
                                       .is_resolved = listing.is_resolved,
                                       .judged_for = machine_in_words(target, python_source, facts.machine)});
+  manifest.is_for_other_systems = selection.is_for_other_systems;
   if (project != nullptr) {
     manifest.editable = select_entries(*project, target, foresight.lists).editable;
     manifest.editable->first_file = manifest.files.size();

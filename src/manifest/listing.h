@@ -46,6 +46,7 @@ struct Listing {
   bool is_resolved = false;
   std::vector<Entry> entries;
   std::string pythons;  ///< ">=3.10"
+  Strings systems;      ///< Markers, of which one has to hold. Empty for any system.
   /// The names of its extras and groups, each with what a marker calls it.
   std::map<std::string, std::string> lists;
   Strings default_lists;
@@ -63,6 +64,8 @@ struct Listing {
   Editable editable;
   /// What is in it and was not followed, each a phrase to follow "not checked:".
   Strings unfollowed;
+  /// The same, of what the installer passes over too.
+  Strings ignored;
 };
 
 /// The bytes of a file. Throws InputError.

@@ -97,6 +97,7 @@ void read_uv_lock(const toml::table& top, Listing& listing) {
   listing.is_resolved = true;
   listing.pythons = text_at(top["requires-python"]);
   listing.default_lists = {"dev"};
+  std::ranges::transform(items_of(top["supported-markers"]), std::back_inserter(listing.systems), text_at);
   const std::vector<TomlView> packages = items_of(top["package"]);
   const UvGraph graph(packages);
   const Strings members = normal_names(top["manifest"]["members"]);
@@ -160,6 +161,7 @@ void read_pylock(const toml::table& top, Listing& listing) {
   listing.is_resolved = true;
   listing.pythons = text_at(top["requires-python"]);
   listing.default_lists = normal_names(top["default-groups"]);
+  std::ranges::transform(items_of(top["environments"]), std::back_inserter(listing.systems), text_at);
   for (const char* key : {"extras", "dependency-groups"}) {
     for (const std::string& list : normal_names(top[key])) {
       listing.lists[list] = list;

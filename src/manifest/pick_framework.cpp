@@ -4,6 +4,7 @@
 
 #include "data/indexes.h"
 #include "manifest/asks.h"
+#include "packaging/specifier.h"
 
 namespace whygpu {
 namespace {
@@ -51,8 +52,9 @@ class FrameworkPicker {
       }
     }
     describe_build(lead);
+    refuse_stub(lead);
     const bool is_own = release && (release->name == lead.name || framework_.build.uses_cuda());
-    if (is_own && lead.wheels.empty() && framework_.left_open.empty() &&
+    if (is_own && pick_.no_wheel.empty() && lead.wheels.empty() && framework_.left_open.empty() &&
         (framework_.build.uses_cuda() || !release->pythons.empty())) {
       picking_.require_wheel(*release, pick_);
     }
@@ -73,6 +75,14 @@ class FrameworkPicker {
     const Picking there{picking_.listing, {}, target, picking_.facts};
     const std::vector<PublishedWheels> allowed = there.allowed(ask, releases_of_package(ask.name, target));
     return allowed.empty() || ask.from_source ? std::nullopt : std::optional(allowed.front());
+  }
+
+  void refuse_stub(const Ask& ask) {
+    const auto* twin = first_where(data::kPackageTwins, [&ask](const auto& row) { return row.name == ask.name; });
+    if (twin != nullptr && !twin->stub.empty() && satisfies(twin->stub, ask.versions) && !ask.from_source) {
+      pick_ = picking_.start_pick(ask, framework_.name, std::string(twin->stub));
+      pick_.no_wheel = fmt::format("is only a stub under the name {}, which refuses to install", ask.name);
+    }
   }
 
   bool has_rival() const {
@@ -113,8 +123,8 @@ class FrameworkPicker {
   std::optional<Release> listed_build(const Ask& lead) const {
     const Target& target = picking_.target;
     const Version version = Version::of(pick_.version);
-    if (version.size() < 3 || version.text() != pick_.version || !lead.local.empty() ||
-        contains(lead.name, "nightly")) {
+    if (version.size() < 3 || version.text() != pick_.version.substr(0, pick_.version.find(".post")) ||
+        !lead.local.empty() || contains(lead.name, "nightly")) {
       return std::nullopt;
     }
     std::vector<Release> builds = published_builds(traits_.name, target.os, version, target.arch);

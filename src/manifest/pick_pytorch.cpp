@@ -131,16 +131,18 @@ class PytorchPicker {
     for (const Addon& addon : addons_) {
       const auto refuser = [&](const PublishedWheels& release) -> const PublishedWheels* {
         const Choice* found = first_where(choices, [&](const Choice& other) {
-          return other.release != nullptr && !satisfies(release.version, other.release->need_of(release.name));
+          return other.release != nullptr && !other.release->pythons.empty() &&
+                 !satisfies(release.version, other.release->need_of(release.name));
         });
         return found == nullptr || addon.ask->overriding || picking_.listing.is_resolved ? nullptr : found->release;
       };
       const auto takes_host = [&](const PublishedWheels& one) {
-        return any_host || satisfies(host, one.need_of(kTorch));
+        return any_host || one.pythons.empty() || satisfies(host, one.need_of(kTorch));
       };
       const PublishedWheels* release = first_where(addon.releases, [&](const PublishedWheels& one) {
         return takes_host(one) && refuser(one) == nullptr && build_for(*addon.ask, one);
       });
+      release = release != nullptr ? release : first_where(addon.releases, takes_host);
       release = release == nullptr && !addon.releases.empty() ? &addon.releases.front() : release;
       choices.push_back(release == nullptr ? Choice{addon.ask}
                                            : Choice{addon.ask, release, refuser(*release), !takes_host(*release)});
@@ -187,6 +189,14 @@ class PytorchPicker {
     }
   }
 
+  /// For a release of which the tables list no GPU build on PyPI.
+  bool is_cpu_build_on_pypi() const {
+    const Version version = Version::of(host_.version);
+    const bool is_later = version.empty() || version > last_known_release(kHostOfAddons, {});
+    return is_known_release(kHostOfAddons, version) ? version.text() == host_.version
+                                                    : is_later && target_.os == Os::windows;
+  }
+
   void describe_host_build(const Ask& ask, Framework& host) {
     Build& build = host.build;
     const std::string& index = host_.index;
@@ -201,9 +211,7 @@ class PytorchPicker {
       if (as_wheels || target_.os == Os::windows) {
         picking_.manifest().supplies.push_back({"PyTorch " + host_.version, release->cuda, release->cudnn, as_wheels});
       }
-    } else if (index == "cpu" ||
-               (index.empty() && (target_.os == Os::windows ||
-                                  (is_release && is_known_release(kHostOfAddons, Version::of(host_.version)))))) {
+    } else if (index == "cpu" || (index.empty() && is_cpu_build_on_pypi())) {
       build.kind = picking_.known(Build::Kind::cpu, host_);
     } else if (index == "xpu" || index.starts_with("rocm")) {
       build.kind = picking_.known(Build::Kind::other_gpu, host_);

@@ -133,6 +133,7 @@ class PyprojectReader {
     }
     append(listing_.default_lists, uv_["default-groups"] ? Strings() : Strings{"dev"});
 
+    std::ranges::transform(items_of(uv_["environments"]), std::back_inserter(listing_.systems), text_at);
     listing_.first_index_wins = text_at(uv_["index-strategy"]) != "unsafe-best-match";
     for (const TomlView index : items_of(uv_["index"])) {
       add_index(index);

@@ -120,10 +120,10 @@ class RequirementsReader {
     refuse_line(listing_.files[line.place.file], line.place.line, why);
   }
 
-  void leave_out(const LogicalLine& line, const std::string& why) {
+  void note(Strings& phrases, const LogicalLine& line, const std::string& why) const {
     constexpr std::size_t kMostShown = 20;
-    if (listing_.unfollowed.size() < kMostShown) {
-      listing_.unfollowed.push_back(fmt::format("{}:{}, {}", name_of(line.place.file), line.place.line, why));
+    if (phrases.size() < kMostShown) {
+      phrases.push_back(fmt::format("{}:{}, {}", name_of(line.place.file), line.place.line, why));
     }
   }
 
@@ -156,7 +156,7 @@ class RequirementsReader {
       if (requirement.empty()) {
         obey(line, option, value, role);
       } else if (option.ends_with("index-url") || option == "--find-links") {
-        leave_out(line, fmt::format("where pip ignores {}: it counts only on a line of its own", option));
+        note(listing_.ignored, line, fmt::format("where pip ignores {}: it counts only on a line of its own", option));
       }
     }
   }
@@ -164,7 +164,7 @@ class RequirementsReader {
   void add_requirement(const LogicalLine& line, const std::string& text, Entry::Role role) {
     std::optional<Entry> entry = entry_from_requirement(text);
     if (!entry && contains(text, "${")) {
-      leave_out(line, "which takes its value from a variable");
+      note(listing_.unfollowed, line, "which takes its value from a variable");
       return;
     }
     if (!entry) {
@@ -193,7 +193,7 @@ class RequirementsReader {
 
   void include(const LogicalLine& line, const std::string& typed, Entry::Role role) {
     if (contains(typed, "://") || contains(typed, "${")) {
-      leave_out(line, "which includes a file that is not on this disk");
+      note(listing_.unfollowed, line, "which includes a file that is not on this disk");
       return;
     }
     const std::string& from = name_of(line.place.file);

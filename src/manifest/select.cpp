@@ -39,6 +39,11 @@ class Selector {
 
   Selection run() {
     Selection selection{.editable = listing_.editable};
+    if (!listing_.systems.empty() &&
+        std::ranges::none_of(listing_.systems, [this](const auto& one) { return holds(one); })) {
+      selection.is_for_other_systems = true;
+      return selection;
+    }
     std::vector<std::optional<std::set<std::string>>> reached = follow_needs();
     for (std::size_t at = 0; at < reached.size(); ++at) {
       const Entry& entry = listing_.entries[at];
@@ -136,6 +141,8 @@ class Selector {
       const std::string list = binding.extra + binding.group;
       if (holds(binding.marker) && (list.empty() || lists_.contains(list))) {
         holding.try_emplace(source.package, &source);
+      } else if (holds(binding.marker) && source.package == "torch") {
+        add_once(selection.editable.lists_with_builds, list);
       }
     }
     for (const auto& [name, opening] : listing_.more_sources) {

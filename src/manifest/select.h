@@ -15,6 +15,7 @@ struct Selection {
   Editable editable;
   /// The extras and groups that were left out.
   Strings other_lists;
+  bool is_for_other_systems = false;
 };
 
 /// `lists` are the extras and groups to install beside the usual ones. The target must have a Python.

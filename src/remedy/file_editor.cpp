@@ -98,6 +98,7 @@ class FileEditor {
       }
     }
     if (!is_asked) {
+      failed_ |= !change.only_where.empty();
       add(wanted, index);
     }
     if (!index.empty() && !is_pip && !bound_in_entry_) {

@@ -51,6 +51,48 @@ class ManifestFixes {
                                    alone.obstacle}};
   }
 
+  /// A project that offers a choice of builds is used by choosing.
+  Ways other_extra(const Framework& framework) const {
+    Strings lists =
+        manifest_.editable && framework.name == kHostOfAddons ? manifest_.editable->lists_with_builds : Strings();
+    std::erase(lists, "cpu");
+    if (lists.empty()) {
+      return {};
+    }
+    Ways ways = {
+        {fmt::format("the project has other builds in its extras or groups: {}. Check one with --extra NAME, and "
+                     "install it in the same way",
+                     list_in_words(lists, lists.size()))}};
+    // To change the index of the extra for the CPU would belie its name.
+    append(ways, framework.build.uses_cuda() && !manifest_.pick_of(framework.name)->index.empty()
+                     ? other_build(framework)
+                     : Ways());
+    return ways;
+  }
+
+  /// Another build of the framework for PyTorch's CUDA, one of PyTorch for the framework's, or the extra that brings
+  /// it.
+  Ways with_libraries(const Framework& framework) const {
+    const Framework* host = facts_.framework(kHostOfAddons);
+    const std::vector<Release> builds = ranked_builds(framework);
+    const Version release = framework.build.release();
+    if (!builds.empty() && shares_hosts_libraries(framework, builds.front())) {
+      return other_build(framework);
+    }
+    const Build& own = framework.build;
+    for (const Release& build : host != nullptr && host->build.cuda ? ranked_builds(*host) : std::vector<Release>()) {
+      const auto addons = addons_beside(build, "");
+      if (build.version == host->build.release() && addons && suits_tags(build) &&
+          serves({"", build.cuda, build.cudnn}, own.cuda.value().value, own.cudnn ? own.cudnn->value : Version())) {
+        return advice(fmt::format("take the same {} for CUDA {}", host->title, build.cuda.text()),
+                      changes_for(*host, build, *addons));
+      }
+    }
+    const bool has_extra =
+        !builds.empty() && builds.front().version == release && contains(builds.front().pip_arguments.front(), "[");
+    return has_extra && (host == nullptr || !host->build.cuda) ? other_build(framework) : Ways();
+  }
+
   Ways leave_windows(const Framework& framework) const {
     Ways ways = {
         {"install the file in WSL2, where the Linux builds use the same GPU; check that with --assume-os linux"}};
@@ -147,18 +189,22 @@ class ManifestFixes {
     });
   }
 
-  /// What changes least comes first.
-  std::vector<Release> ranked_builds(const Framework& framework) const {
+  bool shares_hosts_libraries(const Framework& framework, const Release& build) const {
     const Framework* host = facts_.framework(kHostOfAddons);
-    const bool follows_host = host != nullptr && host != &framework && host->build.cuda && host->build.cudnn;
+    return host != nullptr && host != &framework && host->build.cuda && host->build.cudnn &&
+           serves({"", host->build.cuda->value, host->build.cudnn->value}, build.cuda, build.cudnn);
+  }
+
+  /// What changes least comes first, since the file's other lines were written for the release that it has.
+  std::vector<Release> ranked_builds(const Framework& framework) const {
     const Version release = framework.build.release();
     std::vector<Release> builds =
         fitting_builds(published_builds(framework.name, target_.os, {}, target_.arch), target_);
     std::ranges::stable_sort(builds, std::greater(), [&](const Release& build) {
-      const bool shares =
-          follows_host && serves({"", host->build.cuda->value, host->build.cudnn->value}, build.cuda, build.cudnn);
-      return std::tuple(shares, host == &framework && suits_tags(build), build.version == release,
-                        build.version.first(2) == release.first(2), build.version,
+      const int series = build.version[0] * 1000 + build.version[1];
+      const bool is_later = !release.empty() && build.version.first(2) >= release.first(2);
+      return std::tuple(shares_hosts_libraries(framework, build), framework.name == kHostOfAddons && suits_tags(build),
+                        build.version == release, is_later, is_later ? -series : series, build.version,
                         !build.index.empty() && names_index(build.index));
     });
     return builds;
@@ -190,7 +236,11 @@ class ManifestFixes {
     }
     std::vector<FileChange> changes = {own};
     for (const PublishedWheels& addon : addons) {
-      changes.push_back({addon.name + "==" + addon.version, is_companion(build, addon.name) ? own.index : ""});
+      const bool follows = is_companion(build, addon.name);
+      const Pick& now = *manifest_.pick_of(addon.name);
+      if (follows || now.version != addon.version || contains(now.line, "+") || !now.no_wheel.empty()) {
+        changes.push_back({addon.name + "==" + addon.version, follows ? own.index : ""});
+      }
     }
     const Package* numpy = facts_.python.value().package("numpy");
     for (const std::string& pin : std::span(build.pip_arguments).subspan(1)) {
@@ -240,7 +290,12 @@ std::optional<std::vector<Advice>> manifest_fixes(const Facts& facts, const Fix&
   const ManifestFixes fixes(facts);
   const Action& action = fix.actions.front();
   if (const auto* build = std::get_if<InstallGpuBuild>(&action)) {
-    return fixes.other_build(*facts.framework(build->framework));
+    const Framework& framework = *facts.framework(build->framework);
+    if (build->for_libraries) {
+      return fixes.with_libraries(framework);
+    }
+    Ways ways = fixes.other_extra(framework);
+    return ways.empty() ? fixes.other_build(framework) : ways;
   }
   if (const auto* build = std::get_if<LeaveWindowsBuild>(&action)) {
     return fixes.leave_windows(*facts.framework(build->framework));

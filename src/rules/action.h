@@ -83,6 +83,8 @@ struct SearchFolders {
 struct InstallGpuBuild {
   std::string framework;
   bool overwritten = false;  ///< Several builds share one folder, which is worth mending even while it works.
+  /// In a file of requirements: the build suits the machine, and the file lacks NVIDIA's libraries for it.
+  bool for_libraries = false;
 };
 struct ReinstallBuild {
   std::string framework;

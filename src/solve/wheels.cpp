@@ -94,9 +94,6 @@ std::optional<PublishedWheels> addon_release_for(std::string_view name, const Ve
                                                  std::string_view versions) {
   std::vector<PublishedWheels> releases = published_wheels(name, target);
   const auto is_pinned = [](const PublishedWheels& one) { return one.hosts().starts_with("=="); };
-  const auto first_pinned = std::find_if(releases.rbegin(), releases.rend(), is_pinned);
-  // The first releases of some state a lower bound, and work with one host all the same.
-  releases.erase(first_pinned == releases.rend() ? releases.end() : first_pinned.base(), releases.end());
   std::erase_if(releases, [&](const PublishedWheels& one) {
     return one.lack_on(target) != Constraint::none || !satisfies(one.version, versions) ||
            !satisfies(host.text(), one.hosts());

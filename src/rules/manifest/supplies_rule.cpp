@@ -48,11 +48,12 @@ Finding lacks_libraries(const Facts& facts, const Framework& framework) {
   const std::size_t fields = other != nullptr ? 2 : 1;
   other = other != nullptr || supplies.empty() ? other : &supplies.front();
   const std::string needs = libraries_in_words(cuda, cudnn_of(framework.build), fields);
-  Finding finding{.cause = "library-missing",
-                  .severity = facts.installations ? Severity::error : Severity::warning,
-                  .certainty = Certainty::likely,
-                  .summary = fmt::format("{} needs {}, which the file does not bring", framework.label(), needs),
-                  .fixes = {fix_by(InstallGpuBuild{framework.name}), whygpu_fix_afterwards()}};
+  Finding finding{
+      .cause = "library-missing",
+      .severity = facts.installations ? Severity::error : Severity::warning,
+      .certainty = Certainty::likely,
+      .summary = fmt::format("{} needs {}, which the file does not bring", framework.label(), needs),
+      .fixes = {fix_by(InstallGpuBuild{.framework = framework.name, .for_libraries = true}), whygpu_fix_afterwards()}};
   if (other != nullptr) {
     finding.cause = "library-wrong-version";
     finding.severity = Severity::error;
@@ -82,7 +83,8 @@ std::optional<Finding> overwrites_other_cuda(const Manifest& manifest, const Fra
       .certainty = Certainty::likely,
       .summary = fmt::format("the file brings cuDNN for CUDA {} and for CUDA {}, which overwrite each other", cuda[0],
                              other->cuda[0]),
-      .fixes = {fix_by(InstallGpuBuild{framework.name}), {"give each an environment of its own"}}};
+      .fixes = {fix_by(InstallGpuBuild{.framework = framework.name, .for_libraries = true}),
+                {"give each an environment of its own"}}};
   finding.show("from", fmt::format("{} and {}", framework.label(), other->by));
   return finding;
 }
@@ -90,7 +92,8 @@ std::optional<Finding> overwrites_other_cuda(const Manifest& manifest, const Fra
 Findings judge_supplies(const Facts& facts, const Framework& framework) {
   const Build& build = framework.build;
   if (!facts.manifest || framework.gpu_package || framework.traits().bundles_libraries || !build.cuda ||
-      build_must_go(facts, framework) || driver_is_too_old(facts, framework)) {
+      !facts.manifest->pick_of(framework.name)->no_wheel.empty() || build_must_go(facts, framework) ||
+      driver_is_too_old(facts, framework)) {
     return {};
   }
   const Supply* supply = serving_supply(*facts.manifest, build);

@@ -95,8 +95,11 @@ Diagnosis verdict_on_manifest(const Facts& facts, Findings findings) {
                          }));
   diagnosis.verdict = diagnosis.verdict == Verdict::ok && !is_whole ? Verdict::unknown : diagnosis.verdict;
   if (facts.frameworks.empty() && facts.unanswered.empty() && !has_error(diagnosis.findings)) {
-    diagnosis.summary = fmt::format("No GPU framework is named in {}, so there is nothing to judge.",
-                                    facts.manifest->files.front().name);
+    const std::string& name = facts.manifest->files.front().name;
+    diagnosis.summary =
+        facts.manifest->is_for_other_systems
+            ? name + " says that it is for other systems or Pythons, so there is nothing to judge."
+            : "No GPU framework is among what " + name + " asks for here, so there is nothing to judge.";
   }
   list_limits_of_file(facts, diagnosis);
   return diagnosis;

@@ -164,7 +164,8 @@ std::optional<Finding> misfit_of(const Facts& facts, const Framework& addon, con
 
 Findings judge_addon(const Facts& facts, const Framework& addon) {
   const Framework* host = facts.host_of(addon);
-  auto finding = host != nullptr && host->installed ? misfit_of(facts, addon, *host) : std::nullopt;
+  const bool is_there = !facts.manifest || facts.manifest->pick_of(addon.name)->no_wheel.empty();
+  auto finding = host != nullptr && host->installed && is_there ? misfit_of(facts, addon, *host) : std::nullopt;
   if (!finding) {
     return {};
   }
