@@ -71,6 +71,7 @@ test-gpu:
 
 bench: all
 	@tools/install-packages libtree valgrind
+	cmake --build $(BUILD) --target toml_alone
 	@status=0; for script in bench/*.py; do $(PYTHON) -B $$script || status=1; done; exit $$status
 
 lint-tools:

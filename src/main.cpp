@@ -75,7 +75,12 @@ void add_requirements_options(CLI::App& check, RequirementsRequest& request) {
   auto* file =
       check.add_option("-r,--requirements", request.file,
                        "Judge a requirements file, pyproject.toml or lock file before installing; - is standard input");
-  file->type_name("FILE")->excludes("--program")->excludes("--verify");
+  file->type_name("FILE")->each([](const std::string& name) {
+    if (name.empty()) {
+      throw CLI::ValidationError("name a file");
+    }
+  });
+  file->excludes("--program")->excludes("--verify");
   auto options = add_assumed_system(check, request.systems, request.arch, request.pythons, request.glibc);
   options.push_back(
       check.add_option("--extra", request.extras, "With -r: also judge this extra or group")->type_name("NAME"));

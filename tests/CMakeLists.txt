@@ -43,6 +43,9 @@ add_executable(packaging_answer packaging/answer.cpp)
 target_link_libraries(packaging_answer PRIVATE whygpu_packaging nlohmann_json::nlohmann_json)
 whygpu_warnings(packaging_answer)
 
+add_executable(toml_alone EXCLUDE_FROM_ALL ../bench/toml_alone.cpp)
+target_link_libraries(toml_alone PRIVATE whygpu_toml)
+
 # e2e/test_NAME.py runs the built program against things that this project did not write.
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)

@@ -62,7 +62,7 @@ class CompletionOffers {
   }
 
   void add_values(const OptionHelp& option) {
-    if (option.value == "FRAMEWORK" || (option.value == "NAME" && option.names.empty())) {
+    if (option.value == "PACKAGE" || (option.value == "NAME" && option.names.empty())) {
       for (const auto& framework : data::kFrameworks) {
         add(framework.name, framework.title);
       }

@@ -1,5 +1,7 @@
 #include "cli/file_kind.h"
 
+#include <re2/re2.h>
+
 #include "base/path.h"
 #include "cli/input.h"
 #include "inspect/names.h"
@@ -14,6 +16,11 @@ FileKind kind_of_file(const std::string& name) {
   }
   if (is_script_name(name)) {
     return lower(name).ends_with(".py") ? FileKind::script : FileKind::notebook;
+  }
+  static const RE2 kRequirements(
+      R"((?i).*(?:requirements|constraints).*\.(?:txt|in)|pyproject\.toml|(?:uv|poetry)\.lock|pylock\b.*\.toml)");
+  if (RE2::FullMatch(path::name(name), kRequirements)) {
+    return FileKind::requirements;
   }
   std::ifstream stream(typed_path(name), std::ios::binary);
   std::string start(std::size_t{1} << 16, '\0');

@@ -198,11 +198,12 @@ class Suggester {
       return kind == FileKind::program;
     }
     if (typed_.command == "explain") {
-      return kind == FileKind::log || kind == FileKind::notebook;
+      return kind == FileKind::log || kind == FileKind::notebook || kind == FileKind::requirements;
     }
     // A file that is called torch does not make that name a file's.
     const bool is_name = find_framework(argument.value) != nullptr;
-    return is_name || (takes_names() && kind != FileKind::log && kind != FileKind::snapshot);
+    return is_name ||
+           (takes_names() && kind != FileKind::log && kind != FileKind::snapshot && kind != FileKind::requirements);
   }
 
   /// What the file is, and the words that have it read.
@@ -210,6 +211,11 @@ class Suggester {
     const std::string file = (argument.value.starts_with('-') ? "./" : "") + argument.value;
     if (kind == FileKind::log) {
       return {"text, such as a log", {"explain", file}};
+    }
+    if (kind == FileKind::requirements) {
+      const bool keeps_options = typed_.command == "check" && argument.option.empty();
+      return {"a list of packages",
+              keeps_options ? replaced(argument.place, {"-r", file}) : Strings{"check", "-r", file}};
     }
     if (kind != FileKind::snapshot) {
       return {kind == FileKind::program  ? "a program or library"

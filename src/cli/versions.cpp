@@ -6,7 +6,6 @@
 #include "cuda/drivers.h"
 #include "facts/framework_names.h"
 #include "inspect/inspect.h"
-#include "packaging/requirement.h"
 #include "remedy/install.h"
 #include "remedy/install_conda.h"
 #include "remedy/jetson.h"
@@ -216,7 +215,7 @@ std::vector<Release> listed_builds(std::string_view framework, const VersionsAns
 int run_versions(System& system, InspectRequest subject, const VersionsRequest& request, const Output& output) {
   const std::string& typed = request.packages.at(0);
   const std::size_t equals = typed.find('=');
-  if (request.packages.size() > 1 || addon_with(normal_package_name(typed.substr(0, equals))) != nullptr) {
+  if (request.packages.size() > 1 || find_framework(typed.substr(0, equals)) == nullptr) {
     return run_versions_of_set(system, std::move(subject), request, output);
   }
   const data::FrameworksRow& row = framework_named(typed.substr(0, equals));

@@ -19,17 +19,31 @@ struct SetAnswer {
   Strings notes;
 };
 
+[[noreturn]] void refuse_name(const std::string& name) {
+  Strings known = framework_spellings();
+  for (const auto& addon : data::kAddons) {
+    known.emplace_back(addon.name);
+  }
+  throw UnknownName(
+      "`" + name + "` is no framework",
+      ", nor an add-on that whygpu knows. The frameworks are " + framework_names() + "; see `whygpu --help`", name,
+      nearest_name(name, known));
+}
+
 /// An add-on whose wheels are in no table becomes a note.
 std::vector<Wanted> wanted_packages(const Strings& typed, Strings& notes) {
   std::vector<Wanted> wanted;
   for (const std::string& word : typed) {
     const std::size_t equals = std::min(word.find('='), word.size());
-    const std::string name = normal_package_name(word.substr(0, equals));
+    const std::string name = word.substr(0, equals);
     const std::string version = trim(word.substr(equals), " =v");
     const bool is_series = equals < word.size() && typed_version(version, word).size() < 3;
     const std::string versions =
         version.empty() ? "" : "==" + (is_series ? Version::of(version).text() + ".*" : version);
-    const auto* addon = addon_with(name);
+    const auto* addon = addon_with(normal_package_name(name));
+    if (addon == nullptr && find_framework(name) == nullptr) {
+      refuse_name(name);
+    }
     if (addon != nullptr && !(is_listed_addon(addon->name) && addon->name != "triton")) {
       const std::string way = addon->compiles
                                   ? "PyPI has no wheel of it, so pip compiles it afterwards, with --no-build-isolation"

@@ -74,7 +74,7 @@ std::optional<Opening> TomlPlaces::in_table(TomlView table, const std::string& k
   }
   const Place place = of(table);
   if (is_inline(table)) {
-    return Opening{at(place.begin + 1), " ", table.as_table()->empty() ? " " : ","};
+    return table.as_table()->empty() ? std::nullopt : std::optional(Opening{at(place.begin + 1), " ", ","});
   }
   for (const auto& [name, value] : *table.as_table()) {
     if (const Place sibling = of(name.source()); is_inline(TomlView(value))) {
@@ -83,10 +83,10 @@ std::optional<Opening> TomlPlaces::in_table(TomlView table, const std::string& k
       return Opening{at(line_start), text_.substr(line_start, sibling.begin - line_start), "\n"};
     }
   }
-  if (table.as_table()->empty()) {
-    return Opening{at(std::min(text_.find('\n', place.begin), text_.size())), "\n"};
-  }
-  return std::nullopt;
+  // Only the headers of its own tables may have named it so far.
+  const std::size_t header = text_.find("[" + key + "]");
+  return header == std::string::npos ? in_table({}, key)
+                                     : Opening{at(std::min(text_.find('\n', header), text_.size())), "\n"};
 }
 
 }  // namespace whygpu

@@ -187,7 +187,8 @@ class FileEditor {
                        const std::string& only_where) {
     const auto has_extra = [&declared](const std::string& extra) { return has(declared.extras, extra); };
     const bool is_pinned = std::ranges::any_of(split_clauses(declared.versions), &Clause::pins);
-    const bool needs_source = declared.form == Declaration::Form::poetry && !index.empty();
+    const bool lacks_local = contains(wanted.versions, "+") && !contains(declared.versions, "+");
+    const bool needs_source = lacks_local || (declared.form == Declaration::Form::poetry && !index.empty());
     if (admits && is_pinned && std::ranges::all_of(wanted.extras, has_extra) && !needs_source && only_where.empty()) {
       return;
     }
@@ -274,7 +275,10 @@ class FileEditor {
                                {"extra", toml_string(binding.extra)},
                                {"group", toml_string(binding.group)}};
     if (found == file_.bindings.end()) {
-      put(file_.new_binding, name + " = " + toml_table(fields));
+      // Poetry installs a package only where one of its values holds.
+      const std::string elsewhere = toml_table({{"markers", toml_string(replace_all(here_, "==", "!="))}});
+      put(file_.new_binding,
+          name + " = " + (is_uv ? toml_table(fields) : "[" + toml_table(fields) + ", " + elsewhere + "]"));
     } else if (binding.index != index) {
       put(binding.opening, fields);
     }

@@ -10,6 +10,7 @@
 #include "remedy/jetson.h"
 #include "remedy/other_gpu.h"
 #include "remedy/shell.h"
+#include "rocm/targets.h"
 #include "rules/manifest/supplies.h"
 #include "rules/target.h"
 #include "solve/sets.h"
@@ -260,10 +261,34 @@ class ManifestFixes {
     return changes;
   }
 
+  /// Its own release if that has a build for the card, and otherwise the newest that has.
+  Ways pytorch_for_rocm(const Framework& framework, const std::string& otherwise) const {
+    const data::AmdTargetsRow* card = amd_target_of(facts_.machine.other_gpu.value().value.target);
+    std::vector<Release> builds = ranked_builds(framework);
+    for (Release& build : builds) {
+      const auto* row = first_where(data::kPytorchForRocm, [&build](const auto& one) {
+        return Version::of(one.series) == build.version.first(2);
+      });
+      const auto addons = row != nullptr && (card == nullptr || Version::of(row->rocm) >= Version::of(card->first_rocm))
+                              ? addons_beside(build, "")
+                              : std::nullopt;
+      if (addons) {
+        build.index = fmt::format("rocm{}", row->rocm);
+        append(build.pip_arguments, {"--index-url"});
+        return advice(fmt::format("take {} {} for ROCm {}", framework.title, build.version.text(), row->rocm),
+                      changes_for(framework, build, *addons));
+      }
+    }
+    return {{otherwise}};
+  }
+
   Ways build_for_other_maker(const Framework& framework) const {
     const OtherBuild build = choose_other_build(facts_, framework);
     if (build.change.requirements.empty()) {
       return {{build.way}};
+    }
+    if (contains(build.change.index, "rocm")) {
+      return pytorch_for_rocm(framework, build.way);
     }
     std::vector<FileChange> changes;
     for (const std::string& requirement : build.change.requirements) {

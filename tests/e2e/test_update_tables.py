@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 
 TOOL = Path(__file__).resolve().parents[2] / "tools/update_tables.py"
@@ -38,6 +39,8 @@ class UpdateTables(unittest.TestCase):
         self.table = self.folder / "published.toml"
         self.table.write_text("")
         (self.folder / "releases.toml").write_text(BUILDS)
+        (self.folder / "addon_wheels.toml").write_text("")
+        (self.folder / "packages.toml").write_text("")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
         self.environment |= {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": (self.folder / "simple").as_uri()}
         self.publish("one", ONE)
@@ -66,6 +69,20 @@ class UpdateTables(unittest.TestCase):
         ]
         self.assertEqual(self.rows(), expected)
         self.expect(0, "agrees with the index: 3 releases")
+
+    def test_reads_what_an_addon_needs_from_its_wheel(self):
+        (self.folder / "packages.toml").write_text('  { name = "extra", first = "0.2" },\n')
+        wheels = ["extra-0.2.post1-cp39-abi3-manylinux_2_28_x86_64.whl", "extra-0.2.post1-cp38-none-win_amd64.whl"]
+        self.publish("extra", ["extra-0.1-py3-none-any.whl", *wheels])
+        (self.folder / "files").mkdir()
+        with zipfile.ZipFile(self.folder / "files" / wheels[0], "w") as wheel:
+            needs = ["torch (==2.4.1)", "numpy", "torch>=9; extra == 'next'"]
+            wheel.writestr("extra.dist-info/METADATA", "".join(f"Requires-Dist: {one}\n" for one in needs))
+        self.expect(1, "extra 0.2.post1 is new")
+        self.expect(0, "extra 0.2.post1 is new", "--write")
+        row = 'versions = "0.2.post1", needs = "torch==2.4.1", on_linux = "3.9+", on_windows = "3.8", glibc = "2.28" }'
+        self.assertIn(row, (self.folder / "addon_wheels.toml").read_text())
+        self.expect(0, "addon_wheels.toml agrees with the index")
 
     def test_lists_arm_wheels_only_for_a_build_that_is_for_arm(self):
         for_arm = (

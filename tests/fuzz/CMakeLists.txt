@@ -3,7 +3,7 @@ add_executable(binary_fuzzer binary_fuzzer.cpp ../support/made_up_elf.cpp)
 target_link_libraries(binary_fuzzer PRIVATE whygpu_offload)
 add_executable(report_fuzzer report_fuzzer.cpp ../support/fake_frameworks.cpp ../support/fake_gpu.cpp
                              ../support/fake_system.cpp ../support/fake_windows.cpp)
-target_link_libraries(report_fuzzer PRIVATE whygpu_report whygpu_snapshot whygpu_repair)
+target_link_libraries(report_fuzzer PRIVATE whygpu_report whygpu_manifest whygpu_snapshot whygpu_repair)
 
 foreach(fuzzer binary_fuzzer report_fuzzer)
   target_include_directories(${fuzzer} PRIVATE ..)

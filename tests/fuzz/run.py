@@ -22,6 +22,7 @@ TARGETS = {
     "elf": ("binary_fuzzer", 1 << 16),
     "log": ("report_fuzzer", 1 << 13),
     "notebook": ("report_fuzzer", 1 << 12),
+    "requirements": ("report_fuzzer", 1 << 11),
     "snapshot": ("report_fuzzer", 1 << 18),
 }
 

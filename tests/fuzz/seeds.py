@@ -86,5 +86,10 @@ def notebook():
     return []
 
 
+def requirements():
+    """None: the fuzzer writes out a file of each format."""
+    return []
+
+
 def snapshot():
     return [path.read_bytes() for path in [*TESTS.glob("snapshots/*.json"), *TESTS.glob("../examples/*.json")]]

@@ -44,7 +44,12 @@ class FileScene:
 TORCH = judge("pytorch")
 TRIO = f"import torchaudio\n{NMS}\n{TORCH}"
 AUDIO = f"import torchaudio\n{TORCH}"
-ORT = f"import torch\n{judge('onnxruntime')}"
+# These releases print the provider's error and go on, whatever they are told. One that has loaded meets the stand-in.
+ORT = """import contextlib, io, re, torch, onnxruntime, onnxruntime.datasets
+from steps import STAND_IN_LIMIT
+with contextlib.redirect_stdout(io.StringIO()) as printed:
+    onnxruntime.InferenceSession(onnxruntime.datasets.get_example('sigmoid.onnx'), providers=['CUDAExecutionProvider'])
+assert re.search(STAND_IN_LIMIT, printed.getvalue())"""
 TXT, TOML, LOCK, PYLOCK = "requirements.txt", "pyproject.toml", "uv.lock", "pylock.toml"
 S = FileScene
 SCENES = [
@@ -64,7 +69,7 @@ SCENES = [
     S("onnxruntime-for-cuda-11", TXT, "torch==2.8.0 onnxruntime-gpu==1.18.0 numpy<2", ORT, "library-wrong-version"),
     S("old-driver", TOML, "torch numpy", TORCH, "driver-too-old", (DRIVER_550,)),
     S("old-card", PYLOCK, "torch==2.8.0 numpy", TORCH, "gpu-arch-unsupported", (GTX_1080,)),
-    S("jax-without-extra", TXT, "jax", judge("jax"), "cpu-only-build"),
+    S("jax-without-extra", TXT, "jax==0.12.1", judge("jax"), "cpu-only-build"),
     S("tensorflow-without-extra", TXT, "tensorflow==2.22.1 numpy<2.6", judge("tensorflow"), "library-missing"),
     S("tensorflow-late-numpy", TOML, "tensorflow[and-cuda]==2.22.1", judge("tensorflow"), "package-conflict"),
 ]

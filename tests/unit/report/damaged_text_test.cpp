@@ -11,6 +11,8 @@ TEST(DamagedText, ALogMayHoldAnyBytes) { EXPECT_EQ(fuzz::first_failure(fuzz::kRe
 
 TEST(DamagedText, SoMayANotebook) { EXPECT_EQ(fuzz::first_failure(fuzz::kReportTargets[1], 25), ""); }
 
+TEST(DamagedText, SoMayAFileOfRequirements) { EXPECT_EQ(fuzz::first_failure(fuzz::kReportTargets[3], 25), ""); }
+
 TEST(DamagedText, ASnapshotMayHoldAnyBytesOrValues) {
   std::mt19937 random(1);
   for (const std::string& text : fuzz::snapshot_seeds()) {
