@@ -13,10 +13,10 @@ WITH_EMSCRIPTEN = env PATH="$(EMSCRIPTEN)/bin:$$PATH" EM_BINARYEN_ROOT=$(abspath
 IN_BROWSER = WHYGPU_SITE=$(abspath $(SITE)) $(WEB_TOOLS)/tests/bin/python -B
 
 web: packages build/re2-source $(WINDOWS_BUILD)/make_tables $(WEB_TOOLS)/emscripten/installed $(WEB_TOOLS)/binaryen/installed
-	$(WITH_EMSCRIPTEN) emcmake $(CONFIGURE) -B $(WASM_BUILD) -DWHYGPU_TESTS=OFF \
+	@$(WITH_EMSCRIPTEN) emcmake $(CONFIGURE) -B $(WASM_BUILD) -DWHYGPU_TESTS=OFF \
 	  -DCMAKE_BUILD_TYPE=MinSizeRel -DCMAKE_CXX_FLAGS_MINSIZEREL="-Oz -flto -DNDEBUG" -DCMAKE_CXX_FLAGS="-fwasm-exceptions -msimd128" \
 	  -DWHYGPU_RE2_SOURCE=$(abspath build/re2-source) -DWHYGPU_TABLE_MAKER=$(abspath $(WINDOWS_BUILD)/make_tables)
-	$(WITH_EMSCRIPTEN) cmake --build $(WASM_BUILD) -j $(JOBS) --target engine
+	@$(WITH_EMSCRIPTEN) cmake --build $(WASM_BUILD) -j $(JOBS) --target engine
 	$(PYTHON) -B web/write_site.py $(WASM_BUILD)/web-engine $(SITE) --install-page "$(INSTALL_PAGE)"
 
 serve: web

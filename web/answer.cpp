@@ -64,7 +64,7 @@ int answer_on_file(const std::string& file, const InspectRequest& machine, const
   return run_explain(file, output);
 }
 
-int answer_question(const Json& question, const Output& output) {
+int answer_question(const nlohmann::json& question, const Output& output) {
   const auto field = [&question](const char* name) { return question.value(name, ""); };
   const InspectRequest machine{.assumed_driver = field("driver"), .assumed_gpu = field("gpu")};
   const AssumedSystem system{.os = field("os"), .arch = field("arch"), .python = field("python")};
@@ -81,12 +81,12 @@ std::string failure_json(std::string_view kind, const std::string& message) {
 }
 
 std::string answer_json(const std::string& question_text) try {
-  const Json question = Json::parse(question_text);
+  const auto question = nlohmann::json::parse(question_text);
   const bool markdown = question.value("markdown", false);
   std::ostringstream stream;
   const int exit_code = answer_question(
       question, {.stream = stream, .json = !markdown, .style = Style(), .markdown = markdown, .with_text = true});
-  Json answer = markdown ? Json{{"markdown", stream.str()}} : Json::parse(stream.str());
+  auto answer = markdown ? nlohmann::json{{"markdown", stream.str()}} : nlohmann::json::parse(stream.str());
   answer["exit_code"] = exit_code;
   return answer.dump();
 } catch (const InputError& error) {
