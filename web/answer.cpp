@@ -27,9 +27,9 @@ bool holds_snapshot(std::string start) {
   return contains(start, '"' + std::string(kSnapshotFormat) + '"');
 }
 
-/// Those for conda and Docker are among them, since `check -r` says what to do with these.
-bool has_name_of_requirements(const std::string& file) {
-  static const RE2 kName(R"((?i).*(?:requirements|constraints).*\.txt|.*\.(?:toml|lock|in|ya?ml)|dockerfile|pipfile)");
+/// Such as conda's or Docker's. `check -r` says what to do with those that it does not read.
+bool is_another_tools_recipe(const std::string& file) {
+  static const RE2 kName(R"((?i).*\.(?:toml|lock|ya?ml)|dockerfile|pipfile)");
   return RE2::FullMatch(file, kName);
 }
 
@@ -50,12 +50,12 @@ int answer_on_file(const std::string& file, const InspectRequest& machine, const
   if (holds_snapshot(first_bytes(file, std::size_t{1} << 16U))) {
     return run_check_from(*read_snapshot(file), {}, output);
   }
-  if (has_name_of_requirements(file) || reads_as_requirements(file)) {
+  const FileKind kind = kind_of_file(file);
+  if (kind == FileKind::requirements || is_another_tools_recipe(file) || reads_as_requirements(file)) {
     const RequirementsRequest request{
         .file = file, .systems = {system.os}, .pythons = {system.python}, .arch = system.arch};
     return run_check_requirements(*open_system(), machine, request, output);
   }
-  const FileKind kind = kind_of_file(file);
   if (kind == FileKind::script || kind == FileKind::program) {
     throw InputError(InputError::Kind::invalid,
                      std::string("this is a ") + (kind == FileKind::script ? "script" : "program or library") +
