@@ -58,6 +58,7 @@ def take_for_readme(browser, address, file):
     page = browser.new_page(viewport={"width": 1200, "height": 800})
     page.goto(address)
     show_example(page, page.locator("[data-example]").first)
+    page.evaluate("document.getElementById('marked').hidden = true")
     columns, fix = page.locator(".columns").bounding_box(), page.locator(".wg-fix").first.bounding_box()
     top = columns["y"] - 10
     picture = page.screenshot(clip={"x": 16, "y": top, "width": 1168, "height": fix["y"] + fix["height"] + 10 - top})

@@ -18,6 +18,7 @@ const markdownBox = byId('markdown', HTMLTextAreaElement);
 
 /** @type {File | null} What the answer is about. */
 let input = null;
+let answered = Promise.resolve();
 
 /** @param {Record<string, boolean>} shown Whether each element is to be seen, by its id. */
 function reveal(shown) {
@@ -83,7 +84,13 @@ function showDiagnosis({html, summary, facts}) {
  * @param {File | null} file
  * @param {boolean} [scrolls] Whether to bring the answer into sight, as is needed on a phone.
  */
-async function explain(file, scrolls = false) {
+function explain(file, scrolls = false) { answered = answerAbout(file, scrolls); }
+
+/**
+ * @param {File | null} file
+ * @param {boolean} scrolls
+ */
+async function answerAbout(file, scrolls) {
   input = file;
   progress.value = 0;
   result.setAttribute('aria-busy', String(file !== null));
@@ -125,6 +132,8 @@ function explainFile(file) {
 }
 
 async function copyForBugReport() {
+  // A job takes the place of those before it.
+  await answered;
   /** @type {{markdown: string} | Failure | null} */
   const answer = input && await run({question: {...machineOf(form), markdown: true}, file: input});
   const said = byId('copied', HTMLElement);

@@ -172,14 +172,22 @@ Markup cause_html(const Finding& finding) {
                     styled("code", "cause", Markup::text(finding.cause.name())));
 }
 
+std::string_view lead_of(const Finding& finding) {
+  if (!finding.is_error()) {
+    return finding.severity == Severity::warning ? "Warning: " : "Note: ";
+  }
+  if (finding.certainty == Certainty::certain) {
+    return "The cause: ";
+  }
+  return finding.certainty == Certainty::likely ? "The likely cause: " : "A possible cause: ";
+}
+
 Markup first_finding_html(const Finding& finding, const Diagnosis& diagnosis, Shell shell) {
   const std::span<const Advice> fixes = finding.advice;
   // The verdict on a text ends with this very sentence, but for its first words.
   const bool is_told = diagnosis.summary.ends_with(finding.summary.substr(finding.summary.size() / 2) + ".");
   Markup html =
-      is_told ? Markup()
-              : styled("p", "finding",
-                       Markup::text(finding.is_error() ? "The cause: " : "Note: ") + Markup::sentence(finding.summary));
+      is_told ? Markup() : styled("p", "finding", Markup::text(lead_of(finding)) + Markup::sentence(finding.summary));
   html += cause_html(finding);
   if (!fixes.empty()) {
     html += heading_html("title", 3, Markup::text("What to do")) + advice_html(fixes.front(), shell);
