@@ -83,7 +83,10 @@ void write_table(const std::string& name, const toml::array& rows, std::ostream&
       if (columns.emplace(column, column_type(cell)).first->second != column_type(cell)) {
         throw error_at(cell, column + " has another type in an earlier row");
       }
-      values << "." << column << " = " << cell_value(cell, "k" + name + "List" + std::to_string(cells++), out) << ", ";
+      const std::string value =
+          "." + column + " = " + cell_value(cell, "k" + name + "List" + std::to_string(cells++), out) + ", ";
+      // Only the tests read an example, and the page has to be small.
+      values << (column == "example" ? "\n#ifndef __EMSCRIPTEN__\n" + value + "\n#endif\n" : value);
     }
     values << "},\n";
   }

@@ -38,6 +38,12 @@ ChainLink driver_link(const Machine& machine) {
   return link;
 }
 
+/// A snapshot of an earlier release lists the packages, and nothing of their files.
+bool was_surveyed(const Python& python) {
+  return python.files.empty() ||
+         std::ranges::any_of(python.files, [](const auto& package) { return !package.second.modules.empty(); });
+}
+
 /// What is known of each link, before anything is judged.
 Chain described_chain(const Facts& facts) {
   Strings runtimes;
@@ -59,13 +65,14 @@ Chain described_chain(const Facts& facts) {
   const bool knows_packages = !facts.log && !facts.manifest && facts.python && !facts.python->path.empty() &&
                               !is_python_unread(facts) && !are_packages_unread(facts) && facts.not_judged.empty();
   const bool has_packages = first_where(facts.frameworks, [](const Framework& one) { return one.gpu_package; });
-  return {card_link(facts.machine),
-          driver_link(facts.machine),
-          {"Libraries", list_in_words(runtimes, kMostNamesInALink)},
-          {is_program ? "Program" : "Framework", list_in_words(frameworks, kMostNamesInALink),
-           knows_packages && facts.frameworks.empty() ? LinkState::absent : LinkState::unconfirmed},
-          {"Add-ons", list_in_words(packages, kMostNamesInALink),
-           knows_packages && !has_packages ? LinkState::absent : LinkState::unconfirmed}};
+  return {
+      card_link(facts.machine),
+      driver_link(facts.machine),
+      {"Libraries", list_in_words(runtimes, kMostNamesInALink)},
+      {is_program ? "Program" : "Framework", list_in_words(frameworks, kMostNamesInALink),
+       knows_packages && facts.frameworks.empty() ? LinkState::absent : LinkState::unconfirmed},
+      {"Add-ons", list_in_words(packages, kMostNamesInALink),
+       knows_packages && !has_packages && was_surveyed(*facts.python) ? LinkState::absent : LinkState::unconfirmed}};
 }
 
 /// A text proves a link only by a run that worked on the GPU. That may not yet have needed all of its libraries.

@@ -13,6 +13,7 @@ WHYGPU = os.environ["WHYGPU"]
 FRAME = {"html", "head", "meta", "title", "body", "style", "script"}
 BLOCKS = {"div", "p", "pre", "ol", "ul", "li", "dl", "dt", "dd", "details", "summary"}
 TAGS = FRAME | BLOCKS | {"span", "b", "code", "samp", "button"}
+HEALTHY = planted_markup.TESTS / "snapshots/schema-1--ok--linux-tensorflow.json"
 EXPLAIN, REPLAY = ["explain"], ["check", "--from", "-"]
 
 
@@ -88,15 +89,17 @@ class Html(unittest.TestCase):
                 self.assertNotIn("good", page.links)
 
     def test_the_verdict_is_green_only_where_a_gpu_is_reached(self):
-        healthy = next(snapshot for snapshot in SNAPSHOTS if snapshot.stem.endswith("ok--linux-tensorflow"))
         for words, text, colour in [
-            (REPLAY, healthy.read_text("utf-8"), "good"),
+            (REPLAY, HEALTHY.read_text("utf-8"), "good"),
             (EXPLAIN, "Num GPUs Available: 1", "good"),
             (EXPLAIN, "Could not load dynamic library 'cudart64_110.dll'; dlerror: cudart64_110.dll not found", "grey"),
         ]:
             with self.subTest(text[:50]):
                 self.assertEqual(self.page_and_report(words, text)[1]["verdict"], "ok")
                 self.assertIn(f'"wg-verdict wg-{colour}"', whygpu([*words, "--html"], text).stdout)
+
+    def test_a_snapshot_that_is_older_than_add_ons_does_not_say_that_there_are_none(self):
+        self.assertIn("Add-ons not confirmed", self.page_and_report(REPLAY, HEALTHY.read_text("utf-8"))[0].text)
 
     def test_a_requirements_file_shows_its_edit_and_is_green_only_for_a_known_machine(self):
         check = ["check", "-r", "-", "--assume-os=linux", "--assume-python=3.12", "--assume-gpu=4090"]
