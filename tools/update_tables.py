@@ -1,4 +1,4 @@
-"""Holds data/published.toml and data/addon_wheels.toml against the package index.
+"""Holds published.toml, addon_wheels.toml and library_needs.toml in data/ against the package index.
 
 It prints each release that differs, and exits 1 if any does. With --write it takes over what the index says. A release
 that the index lacks is kept and still exits 1, because a mirror may hold only a part: delete that one by hand.
@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
 from addon_table import update_addons
+from needs_table import update_needs
 from package_index import File, Index, UnreadableIndex
 from wheel_names import Row, glibc_of, in_order, numbers, rows_with
 
@@ -153,7 +154,7 @@ def main() -> int:
     arguments = parser.parse_args()
     try:
         index = Index.of_pip()
-        agreeing = [table(arguments.data, index, arguments.write) for table in (update, update_addons)]
+        agreeing = [table(arguments.data, index, arguments.write) for table in (update, update_addons, update_needs)]
         return 0 if all(agreeing) else 1
     except (UnreadableIndex, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

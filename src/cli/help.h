@@ -35,8 +35,7 @@ struct ProgramHelp {
 constexpr std::pair<std::string_view, std::string_view> kHelpExamples[] = {
     {"whygpu", "Say why Python does not use the GPU here"},
     {"whygpu fix", "Repair that, after showing the plan"},
-    {"whygpu explain error.log", "Say what an error message means, from any machine"},
-    {"whygpu -r requirements.txt", "Say whether a file's packages will work, before installing"}};
+    {"whygpu explain error.log", "Say what an error message means, from any machine"}};
 
 /// Each shell's script runs `whygpu --complete=TYPED EARLIER...`, and so never differs from the program that is
 /// installed.

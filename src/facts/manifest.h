@@ -31,6 +31,8 @@ struct Opening {
   std::string after;
   /// A table goes there as a line for each key, and not between braces.
   bool as_lines = false;
+  /// Where a single value becomes a list, the place of the closing bracket.
+  std::optional<Place> end_of_list;
 };
 
 /// A line that asks for a package.
@@ -80,6 +82,7 @@ struct Editable {
   std::vector<Declaration> declarations;  ///< Those that hold on this machine, constraints too.
   std::vector<Index> indexes;
   std::map<std::string, Binding> bindings;
+  std::multimap<std::string, Binding> bindings_elsewhere;  ///< Those for other machines.
   Strings lists_with_builds;  ///< The other extras and groups, each of which names an index for PyTorch.
   std::optional<Opening> new_declaration;
   Declaration::Form new_form = Declaration::Form::requirement;
@@ -103,9 +106,13 @@ struct Pick {
   /// Why the installer finds no wheel of it, to follow its name and version.
   std::string no_wheel;
   std::string wheels_for;  ///< The Pythons that have one: "3.8 to 3.11".
-  /// The add-on whose requirements rule it out, and the versions that those take.
-  std::string refused_by;
-  std::string refusal;
+  /// What the installer cannot meet at once, as a finding's summary.
+  std::string clash;
+  std::string refusal;  ///< The versions of it that another add-on takes, if they leave this one out.
+  /// The lines that pin what it requires in another release.
+  Strings stale_pins;
+  /// The other lines that bear on its fault, with what stands there.
+  std::vector<std::pair<Place, std::string>> rivals;
   /// Set for an add-on that is in no table: the releases of its host that its wheel's name allows.
   std::string named_hosts;
   /// Its own requirements rule its host out, so the installer stops.

@@ -14,7 +14,7 @@ std::string shown_line(const Entry& entry) {
   const std::string file = file_in_address(entry.address);
   return file.ends_with(".whl")
              ? file
-             : entry.name + extras + (entry.address.empty() ? entry.versions : " @ " + entry.address);
+             : entry.name + extras + (entry.address.empty() ? entry.versions : " @ " + without_path(entry.address));
 }
 
 void take_pin(const std::string& version, Ask& ask) {
@@ -142,10 +142,11 @@ Version cuda_in_tag(const std::string& tag) {
   return RE2::PartialMatch(tag, kCuda, &major, &minor) ? Version::of(trim(major + "." + minor, ".")) : Version();
 }
 
-std::vector<PublishedWheels> Picking::allowed(const Ask& ask, std::vector<PublishedWheels> releases) const {
+std::vector<PublishedWheels> allowed_releases(const Ask& ask, std::vector<PublishedWheels> releases,
+                                              const Target& target) {
   const std::string versions = ask.pinned.empty() ? ask.versions : "==" + ask.pinned;
   std::erase_if(releases, [&versions](const PublishedWheels& one) { return !satisfies(one.version, versions); });
-  const auto lacks_wheel = [this](const PublishedWheels& one) { return one.lack_on(target) != Constraint::none; };
+  const auto lacks_wheel = [&target](const PublishedWheels& one) { return one.lack_on(target) != Constraint::none; };
   if (!std::ranges::all_of(releases, lacks_wheel)) {
     std::erase_if(releases, lacks_wheel);
   }
@@ -161,7 +162,10 @@ Pick Picking::start_pick(const Ask& ask, const std::string& subject, const std::
                     ask.name, version));
   }
   if (!ask.route.mirror.empty() && ask.local.empty() && ask.wheels.empty()) {
-    pick.guesses.push_back(ask.route.mirror + " is taken to have what PyPI has");
+    pick.guesses.push_back(without_path(ask.route.mirror) + " is taken to have what PyPI has");
+  }
+  if (!ask.pinned.empty() && ask.wheels.empty() && !satisfies(trim(ask.pinned + "+" + ask.local, "+"), ask.versions)) {
+    pick.clash = fmt::format("the file asks for {}{}, which no release is at once", ask.name, ask.versions);
   }
   const auto fits = [this](const WheelName& wheel) { return wheel_fits(wheel, target); };
   if (ask.wheels.size() == 1 && !fits(ask.wheels.front())) {

@@ -44,13 +44,14 @@ struct Picking {
   /// It has no Python if that is only a guess.
   Target target;
   Facts& facts;
+  const std::vector<Entry>& entries;
+  /// What the file's PyTorch requires of NVIDIA's packages, once it is picked.
+  std::vector<Requirement> hosts_needs;
 
   const Ask* ask_for(std::string_view name) const {
     return first_where(asks, [name](const Ask& one) { return one.name == name; });
   }
   Manifest& manifest() const { return facts.manifest.value(); }
-  /// Those that its line allows, the newest first. If any has a wheel for the target, only such.
-  std::vector<PublishedWheels> allowed(const Ask& ask, std::vector<PublishedWheels> releases) const;
   /// With the guesses that any choice of a release rests on, and what its own wheels rule out.
   Pick start_pick(const Ask& ask, const std::string& subject, const std::string& version) const;
   /// Says so in the pick if PyPI has no wheel of that release for the target.
@@ -63,6 +64,9 @@ struct Picking {
   void add(Pick pick, Framework framework) const;
 };
 
+/// Those that its line allows, the newest first. If any has a wheel for the target, only such.
+std::vector<PublishedWheels> allowed_releases(const Ask& ask, std::vector<PublishedWheels> releases,
+                                              const Target& target);
 /// One for each package that bears on a GPU, or whose version says that it is an add-on.
 std::vector<Ask> asks_of(const Listing& listing, const std::vector<Entry>& entries);
 Route route_of(const Listing& listing, const std::string& package, const std::string& index);
@@ -70,7 +74,7 @@ Route route_of(const Listing& listing, const std::string& package, const std::st
 Version cuda_in_tag(const std::string& tag);
 
 /// PyTorch and its add-ons.
-void pick_pytorch(const Picking& picking);
+void pick_pytorch(Picking& picking);
 void pick_framework(const Picking& picking, const data::FrameworksRow& framework);
 /// Gives the build the CUDA and GPU code of that release.
 void take_build(const Picking& picking, const Release& release, Pick& pick, Framework& framework);

@@ -116,7 +116,8 @@ void pick_numpy(const Picking& picking, bool has_other_packages) {
     return;
   }
   const Ask ask = listed != nullptr ? *listed : Ask{.name = "numpy"};
-  const std::vector<PublishedWheels> releases = picking.allowed(ask, published_wheels(ask.name, picking.target));
+  const std::vector<PublishedWheels> releases =
+      allowed_releases(ask, published_wheels(ask.name, picking.target), picking.target);
   if (!is_pinned && releases.empty()) {
     return;
   }
@@ -138,8 +139,9 @@ void list_unjudged(const Listing& listing, const Selection& selection, Facts& fa
     listed.insert(package.name);
   }
   for (const Entry& entry : selection.entries) {
-    const std::string name = entry.name.empty() ? entry.address : entry.name;
-    const bool is_part = name.starts_with("nvidia-") || name == "numpy" || framework_with_package(name) != nullptr;
+    const std::string name = entry.name.empty() ? without_path(entry.address) : entry.name;
+    const bool is_part = (name.starts_with("nvidia-") && listing.is_resolved) || name == "numpy" ||
+                         framework_with_package(name) != nullptr;
     if (entry.role != Entry::Role::constraint && entry.role != Entry::Role::overriding && !is_part &&
         listed.insert(name).second) {
       facts.not_judged.emplace_back(
@@ -150,6 +152,12 @@ void list_unjudged(const Listing& listing, const Selection& selection, Facts& fa
   append(facts.unchecked, listing.unfollowed);
   append(facts.unchecked, listing.ignored);
   facts.manifest.value().has_unread_part = !listing.unfollowed.empty();
+  if (!listing.with_pypi && listing.indexes.size() == 1 && !facts.not_judged.empty()) {
+    facts.manifest->has_unread_part = true;
+    facts.unchecked.emplace_back(
+        "whether PyTorch's index has the other packages, which it seldom does: --index-url switches PyPI off, and "
+        "--extra-index-url does not");
+  }
   if (!selection.other_lists.empty()) {
     constexpr std::size_t kMostNamed = 12;
     facts.unchecked.push_back(
@@ -195,11 +203,10 @@ void foresee(const Listing& listing, const Listing* project, const Foresight& fo
   } else {
     facts.python->version = {target.python.value(), Basis::stated, python_source};
   }
-  const Picking picking{listing, asks_of(listing, selection.entries), target, facts};
+  Picking picking{listing, asks_of(listing, selection.entries), target, facts, selection.entries};
+  pick_pytorch(picking);
   for (const auto& framework : data::kFrameworks) {
-    if (framework.name == kHostOfAddons) {
-      pick_pytorch(picking);
-    } else {
+    if (framework.name != kHostOfAddons) {
       pick_framework(picking, framework);
     }
   }

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "facts/framework.h"
 #include "manifest/readers.h"
+#include "secrets/credentials.h"
 
 namespace whygpu {
 namespace {
@@ -91,6 +92,13 @@ std::string build_of_index(const std::string& url) {
   std::string build;
   RE2::PartialMatch(lower(url), kFolder, &build);
   return build;
+}
+
+std::string without_path(const std::string& address) {
+  const std::string safe = without_credentials(address);
+  const std::size_t host = safe.find("://");
+  const std::size_t path = host == std::string::npos ? host : safe.find('/', host + 3);
+  return path == std::string::npos ? safe : safe.substr(0, path) + "/...";
 }
 
 std::string file_in_address(const std::string& address) {

@@ -85,6 +85,8 @@ ManifestFile decoded_file(const std::string& name, const std::string& bytes);
 bool bears_on_gpu(const std::string& name);
 /// "cu126", "cpu" or "rocm6.2" for a folder of PyTorch's index or of a mirror of it. Otherwise empty.
 std::string build_of_index(const std::string& url);
+/// An address as it may be shown: a private index can have its token anywhere in the path.
+std::string without_path(const std::string& address);
 /// The file name that an address ends in.
 std::string file_in_address(const std::string& address);
 

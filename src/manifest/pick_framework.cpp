@@ -5,6 +5,7 @@
 #include "data/indexes.h"
 #include "manifest/asks.h"
 #include "packaging/specifier.h"
+#include "solve/library_needs.h"
 
 namespace whygpu {
 namespace {
@@ -60,6 +61,7 @@ class FrameworkPicker {
     }
     if (has_rival()) {
       framework_.left_open = "which of its packages is installed last, and so decides the build";
+      pick_.rivals.emplace_back(members_.back()->place, members_.back()->line);
     }
     picking_.add(std::move(pick_), std::move(framework_));
   }
@@ -72,8 +74,14 @@ class FrameworkPicker {
                             [](const auto& one) { return one.pythons.empty(); })) {
       target = {.python = target.python, .free_threaded = target.free_threaded};
     }
-    const Picking there{picking_.listing, {}, target, picking_.facts};
-    const std::vector<PublishedWheels> allowed = there.allowed(ask, releases_of_package(ask.name, target));
+    std::vector<PublishedWheels> allowed = allowed_releases(ask, releases_of_package(ask.name, target), target);
+    // The installer goes back to a release whose libraries PyTorch allows.
+    const auto suits_host = [&](const PublishedWheels& one) {
+      const std::optional<Release> build = listed_build(ask, one.version);
+      return !build || !brings_libraries(*build) || clash_between(picking_.hosts_needs, library_needs(*build)).empty();
+    };
+    const auto suiting = picking_.hosts_needs.empty() ? allowed.end() : std::ranges::find_if(allowed, suits_host);
+    allowed.erase(allowed.begin(), suiting == allowed.end() ? allowed.begin() : suiting);
     return allowed.empty() || ask.from_source ? std::nullopt : std::optional(allowed.front());
   }
 
@@ -120,11 +128,11 @@ class FrameworkPicker {
            (!traits_.plugins.empty() && !has_tag("cuda") && !has_tag("tpu"));
   }
 
-  std::optional<Release> listed_build(const Ask& lead) const {
+  std::optional<Release> listed_build(const Ask& lead, const std::string& release) const {
     const Target& target = picking_.target;
-    const Version version = Version::of(pick_.version);
-    if (version.size() < 3 || version.text() != pick_.version.substr(0, pick_.version.find(".post")) ||
-        !lead.local.empty() || contains(lead.name, "nightly")) {
+    const Version version = Version::of(release);
+    if (version.size() < 3 || version.text() != release.substr(0, release.find(".post")) || !lead.local.empty() ||
+        contains(lead.name, "nightly")) {
       return std::nullopt;
     }
     std::vector<Release> builds = published_builds(traits_.name, target.os, version, target.arch);
@@ -139,7 +147,7 @@ class FrameworkPicker {
 
   void describe_build(const Ask& lead) {
     const std::string& foreign = lead.route.foreign;
-    const std::optional<Release> release = listed_build(lead);
+    const std::optional<Release> release = listed_build(lead, pick_.version);
     // JAX's index has only the releases from before its plugins.
     const bool may_be_foreign = !foreign.empty() && !(release && !traits_.plugins.empty() && has_tag("cuda"));
     if (has_tag("rocm") || has_tag("migraphx")) {
@@ -157,7 +165,7 @@ class FrameworkPicker {
     }
   }
 
-  void add_supply(const Release& release) const {
+  bool brings_libraries(const Release& release) const {
     const bool brings = std::ranges::any_of(members_, [](const Ask* member) {
       return std::ranges::any_of(member->extras, [](const std::string& extra) {
         return (contains(extra, "cuda") && !contains(extra, "local")) || extra == "ctk";
@@ -166,8 +174,25 @@ class FrameworkPicker {
     const bool has_extra = contains(release.pip_arguments.front(), "[") ||
                            (!traits_.installs_libraries_from.empty() && picking_.target.os == Os::linux &&
                             release.version >= Version::of(traits_.installs_libraries_from));
-    if (brings && has_extra && !picking_.listing.is_resolved) {
-      picking_.manifest().supplies.push_back({framework_.title + " " + pick_.version, release.cuda, release.cudnn});
+    return brings && has_extra && !picking_.listing.is_resolved;
+  }
+
+  void add_supply(const Release& release) {
+    if (!brings_libraries(release)) {
+      return;
+    }
+    Manifest& manifest = picking_.manifest();
+    manifest.supplies.push_back({framework_.title + " " + pick_.version, release.cuda, release.cudnn});
+    if (const std::string both = clash_between(picking_.hosts_needs, library_needs(release)); !both.empty()) {
+      const Pick& host = *manifest.pick_of(kHostOfAddons);
+      if (host.guesses.empty()) {
+        pick_.clash =
+            fmt::format("PyTorch {} and {} {} require {}", host.version, framework_.title, pick_.version, both);
+        pick_.rivals = {{host.place, host.line}};
+      } else {
+        framework_.left_open =
+            "which older PyTorch the installer takes beside it, since the newest needs other libraries";
+      }
     }
   }
 

@@ -7,6 +7,7 @@
 #include "data/indexes.h"
 #include "manifest/asks.h"
 #include "packaging/specifier.h"
+#include "solve/library_needs.h"
 
 namespace whygpu {
 namespace {
@@ -33,13 +34,13 @@ std::string hosts_in_tag(const std::string& tag, const Version& host) {
 
 class PytorchPicker {
  public:
-  explicit PytorchPicker(const Picking& picking)
+  explicit PytorchPicker(Picking& picking)
       : picking_(picking),
         target_(picking.target),
         builds_(published_builds(kHostOfAddons, target_.os, {}, target_.arch)) {
     for (const Ask& ask : picking.asks) {
       if (is_listed_addon(ask.name) && !ask.from_source) {
-        addons_.push_back({&ask, picking.allowed(ask, published_wheels(ask.name, target_))});
+        addons_.push_back({&ask, allowed_releases(ask, published_wheels(ask.name, target_), target_)});
       }
     }
     // One that pins the others decides first.
@@ -52,7 +53,9 @@ class PytorchPicker {
     const Addon* requiring = first_where(addons_, [](const Addon& one) {
       return !one.releases.empty() && contains(one.releases.front().needs, kTorch);
     });
-    if (const Ask* ask = picking_.ask_for(kTorch)) {
+    if (const Ask* misnamed = picking_.ask_for(kHostOfAddons)) {
+      add_host(*misnamed, nullptr);
+    } else if (const Ask* ask = picking_.ask_for(kTorch)) {
       add_host(*ask, nullptr);
     } else if (requiring != nullptr && !picking_.listing.is_resolved) {
       const Ask& by = *requiring->ask;
@@ -189,6 +192,27 @@ class PytorchPicker {
     }
   }
 
+  /// A list from `pip freeze` pins them too, and they go stale when only PyTorch's line is changed.
+  void hold_to_needs(const Release& release, const Ask& ask) {
+    if (target_.os != Os::linux || picking_.listing.is_resolved) {
+      return;
+    }
+    picking_.hosts_needs = library_needs(release);
+    for (const Requirement& need : ask.pinned.empty() ? std::vector<Requirement>() : picking_.hosts_needs) {
+      const auto is_its = [&need](const Entry& one) { return one.name == need.name && one.address.empty(); };
+      const Entry* line = first_where(picking_.entries, is_its);
+      if (line != nullptr && line->role != Entry::Role::overriding &&
+          !clash_between({need}, {{.name = need.name, .versions = line->versions}}).empty()) {
+        if (host_.stale_pins.empty()) {
+          host_.clash = fmt::format("PyTorch {} requires {}{}, and the file asks for {}", host_.version, need.name,
+                                    need.versions, line->versions);
+          host_.rivals = {{line->place, line->name + line->versions}};
+        }
+        host_.stale_pins.push_back(need.name);
+      }
+    }
+  }
+
   /// For a release of which the tables list no GPU build on PyPI.
   bool is_cpu_build_on_pypi() const {
     const Version version = Version::of(host_.version);
@@ -206,6 +230,7 @@ class PytorchPicker {
       host.left_open = "which build comes from " + (ask.from_source ? "its source code" : ask.route.foreign);
     } else if (release != nullptr) {
       take_build(picking_, *release, host_, host);
+      hold_to_needs(*release, ask);
       const bool as_wheels =
           target_.os == Os::linux && release->version >= (index.empty() ? Version{1, 13} : Version{2, 2});
       if (as_wheels || target_.os == Os::windows) {
@@ -228,7 +253,7 @@ class PytorchPicker {
   }
 
   void add_host(const Ask& ask, const Ask* required_by) {
-    const std::vector<PublishedWheels> releases = picking_.allowed(ask, published_wheels(kTorch, target_));
+    const std::vector<PublishedWheels> releases = allowed_releases(ask, published_wheels(kTorch, target_), target_);
     const PublishedWheels* release = ask.from_source ? nullptr : choose_host(ask, releases);
     host_ = picking_.start_pick(ask, std::string(kHostOfAddons), release != nullptr ? release->version : ask.pinned);
     if (required_by != nullptr) {
@@ -246,6 +271,9 @@ class PytorchPicker {
     if (!ask.local.empty() && ask.wheels.empty() && !has(ask.route.builds, host_.index) && ask.route.foreign.empty()) {
       picking_.facts.unchecked.push_back(
           fmt::format("where {} comes from: PyPI has no such build, and the file names no index that has", ask.line));
+    }
+    if (ask.name != kTorch) {
+      host_.no_wheel = "is named torch on PyPI, and the package pytorch only stops with that message";
     }
     Framework host{std::string(kHostOfAddons), std::string(traits_of(kHostOfAddons).title)};
     describe_host_build(ask, host);
@@ -280,7 +308,7 @@ class PytorchPicker {
     if (ask.wheels.empty() && pick.index.empty() && !is_open && !picking_.listing.is_resolved) {
       picking_.require_wheel(release, pick);
     }
-    // PyTorch pins its Triton, which the tables do not list.
+    // Of Triton, PyTorch's own requirements tell.
     if (pick.no_wheel.empty() && (host_.version.empty() || is_open || ask.name == "triton")) {
       return;
     }
@@ -289,8 +317,9 @@ class PytorchPicker {
     own.wants_host = host_.version.empty() || satisfies(host_.version, release.hosts()) ? "" : release.hosts();
     pick.refuses_host = choice.refuses_host;
     if (choice.refused_by != nullptr) {
-      pick.refused_by = choice.refused_by->name + " " + choice.refused_by->version;
       pick.refusal = choice.refused_by->need_of(ask.name);
+      pick.clash = fmt::format("{} {} requires {}{}, and the file gives {}", choice.refused_by->name,
+                               choice.refused_by->version, ask.name, pick.refusal, pick.version);
     }
     const bool has_cuda = !release.cuda().empty();
     const bool follows_pypis_host = package_traits(ask.name).cuda_like_host;
@@ -330,7 +359,7 @@ class PytorchPicker {
     picking_.add(std::move(pick), std::move(addon));
   }
 
-  const Picking& picking_;
+  Picking& picking_;
   const Target& target_;
   std::vector<Release> builds_;
   std::vector<Addon> addons_;
@@ -340,6 +369,6 @@ class PytorchPicker {
 
 }  // namespace
 
-void pick_pytorch(const Picking& picking) { PytorchPicker(picking).run(); }
+void pick_pytorch(Picking& picking) { PytorchPicker(picking).run(); }
 
 }  // namespace whygpu

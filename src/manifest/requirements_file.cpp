@@ -181,6 +181,9 @@ class RequirementsReader {
     } else if (option == "--editable") {
       const std::optional<Entry> entry = entry_from_requirement(value);
       add_requirement(line, entry && !entry->address.empty() ? value : "./" + value, role);
+    } else if (static const RE2 kFolder(R"(download\.pytorch\.org/whl/(?:nightly/)?(?:cu|cpu|xpu|rocm)[\d.]*/?$)");
+               option == "--find-links" && RE2::PartialMatch(value, kFolder)) {
+      note(listing_.ignored, line, "where -f names a page that lists no wheels; that index takes --extra-index-url");
     } else if (option.ends_with("index-url") || option == "--find-links") {
       listing_.editable.indexes.push_back({option, value, build_of_index(value), line.place});
       if (option == "--index-url") {

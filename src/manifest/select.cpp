@@ -143,6 +143,8 @@ class Selector {
         holding.try_emplace(source.package, &source);
       } else if (holds(binding.marker) && source.package == "torch") {
         add_once(selection.editable.lists_with_builds, list);
+      } else if (list.empty()) {
+        selection.editable.bindings_elsewhere.emplace(source.package, binding);
       }
     }
     for (const auto& [name, opening] : listing_.more_sources) {

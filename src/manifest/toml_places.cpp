@@ -53,8 +53,7 @@ std::optional<Opening> TomlPlaces::in_list(TomlView list, const std::string& key
   }
   const Place place = of(list);
   if (!list.is_array()) {
-    const std::string old = text_.substr(place.begin, place.end - place.begin);
-    return is_inline(list) ? std::optional(Opening{place, "[", ", " + old + "]"}) : std::nullopt;
+    return is_inline(list) ? std::optional(Opening{at(place.begin), "[", ", ", false, at(place.end)}) : std::nullopt;
   }
   if (!list[0]) {
     return Opening{at(place.begin + 1)};

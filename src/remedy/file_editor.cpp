@@ -27,37 +27,51 @@ std::string toml_table(const TomlFields& fields, bool as_lines = false) {
   return as_lines ? join(pairs, "\n") : "{ " + join(pairs, ", ") + " }";
 }
 
+/// The new line says which of these it needs.
+bool is_for_a_build(const std::string& extra) { return contains(extra, "cuda") || extra == "cpu" || extra == "ctk"; }
+
 struct Splice {
   Place place;
   std::string text;
 };
 
-/// The splices that touch one run of lines, from `first` on, become one edit.
+std::size_t start_of_line(const std::string& text, std::size_t at) {
+  return at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
+}
+std::size_t end_of_line(const std::string& text, std::size_t at) { return std::min(text.find('\n', at), text.size()); }
+bool appends(const std::string& text, const Splice& splice) {
+  return splice.place.begin == text.size() && splice.text.starts_with('\n');
+}
+
+/// Those on one line do, and those that change neighbouring lines.
+bool are_one_edit(const std::string& text, const Splice& one, const Splice& next) {
+  const bool both_change = one.place.begin < one.place.end && next.place.begin < next.place.end;
+  return one.place.file == next.place.file && appends(text, one) == appends(text, next) &&
+         start_of_line(text, next.place.begin) <= end_of_line(text, one.place.end) + (both_change ? 1 : 0);
+}
+
+/// Takes the first edit's splices off the list.
 LineEdit merge_splices(const ManifestFile& file, std::span<const Splice>& splices) {
   const std::string& text = file.text;
-  const auto start_of_line = [&text](std::size_t at) { return at == 0 ? 0 : text.rfind('\n', at - 1) + 1; };
-  const Splice& first = splices.front();
-  const bool at_end = first.place.begin == text.size() && first.text.starts_with('\n');
-  const std::size_t begin = at_end ? text.size() : start_of_line(first.place.begin);
+  const bool at_end = appends(text, splices.front());
+  const std::size_t begin = at_end ? text.size() : start_of_line(text, splices.front().place.begin);
   std::size_t done = begin;
-  std::size_t end = begin;
   std::string result;
-  for (const std::size_t index = first.place.file;
-       !splices.empty() && splices.front().place.file == index &&
-       (&splices.front() == &first ||
-        (splices.front().place.begin <= end && (at_end || splices.front().place.begin < text.size())));
-       splices = splices.subspan(1)) {
+  for (bool goes_on = true; goes_on; splices = splices.subspan(1)) {
     const Splice& splice = splices.front();
     result += text.substr(done, std::max(splice.place.begin, done) - done) + splice.text;
     done = std::max(done, splice.place.end);
-    end = std::min(text.find('\n', done), text.size());
+    goes_on = splices.size() > 1 && are_one_edit(text, splice, splices[1]);
   }
+  const std::size_t end = end_of_line(text, done);
   result += text.substr(done, end - done);
   const auto lines_in = [&text](std::size_t from, std::size_t to) {
     return static_cast<std::size_t>(std::ranges::count(std::string_view(text).substr(from, to - from), '\n'));
   };
   LineEdit edit{file.name, lines_in(0, begin) + 1, at_end ? 0 : lines_in(begin, end) + 1, at_end};
-  edit.lines = trim(result).empty() ? Strings() : split(at_end ? trim(result, "\n") : result, "\n");
+  // Only at the end are empty lines new: elsewhere they are what is left of those that go.
+  edit.lines = split(at_end ? trim(result, "\n") : result, "\n");
+  std::erase_if(edit.lines, [at_end](const std::string& line) { return !at_end && trim(line).empty(); });
   // A line that only has others put before it stays.
   if (edit.replaced == 1 && edit.lines.size() > 1 && edit.lines.back() == text.substr(begin, end - begin)) {
     edit.lines.pop_back();
@@ -83,12 +97,12 @@ class FileEditor {
     const std::string index = change.index.empty() ? "" : index_name(change.index);
     bool is_asked = false;
     for (const Declaration& declared : file_.declarations) {
-      if (declared.name != wanted.name && !has(change.in_place_of, declared.name)) {
+      if (declared.name.empty() || (declared.name != wanted.name && !has(change.in_place_of, declared.name))) {
         continue;
       }
       const bool admits = declared.name == wanted.name && declared.address.empty() && !version.empty() &&
                           satisfies(built, declared.versions);
-      if (!is_asked) {
+      if (!is_asked && !wanted.name.empty()) {
         is_asked = true;
         ask_in_place_of(declared, wanted, admits, index, change.only_where);
       } else if (declared.name != wanted.name) {
@@ -97,12 +111,13 @@ class FileEditor {
         write(declared, {wanted.name, declared.extras, wanted.versions}, index, declared.marker);
       }
     }
-    if (!is_asked) {
+    if (!is_asked && !wanted.name.empty()) {
       failed_ |= !change.only_where.empty();
       add(wanted, index);
     }
     if (!index.empty() && !is_pip && !bound_in_entry_) {
       bind(wanted.name, index);
+      move_other_systems(wanted.name, index, change.published_in);
     }
     bound_in_entry_ = false;
   }
@@ -135,6 +150,9 @@ class FileEditor {
       same->text += text + opening->after;
     } else {
       splices_.push_back({opening->place, opening->before + text + opening->after});
+    }
+    if (opening->end_of_list) {
+      splices_.push_back({*opening->end_of_list, "]"});
     }
   }
 
@@ -174,8 +192,7 @@ class FileEditor {
     bool is_named = std::ranges::any_of(file_.indexes, is_it);
     for (const Editable::Index& index : file_.indexes) {
       if (!index.build.empty() && !is_it(index)) {
-        const std::string option = index.name == "--index-url" ? index.name : "--extra-index-url";
-        splices_.push_back({index.place, std::exchange(is_named, true) ? "" : option + " " + url});
+        splices_.push_back({index.place, std::exchange(is_named, true) ? "" : "--extra-index-url " + url});
       }
     }
     if (!is_named) {
@@ -189,11 +206,12 @@ class FileEditor {
     const bool is_pinned = std::ranges::any_of(split_clauses(declared.versions), &Clause::pins);
     const bool lacks_local = contains(wanted.versions, "+") && !contains(declared.versions, "+");
     const bool needs_source = lacks_local || (declared.form == Declaration::Form::poetry && !index.empty());
-    if (admits && is_pinned && std::ranges::all_of(wanted.extras, has_extra) && !needs_source && only_where.empty()) {
+    if (admits && is_pinned && std::ranges::all_of(wanted.extras, has_extra) &&
+        (!has(declared.extras, "ctk") || has(wanted.extras, "ctk")) && !needs_source && only_where.empty()) {
       return;
     }
     for (const std::string& extra : declared.name == wanted.name ? declared.extras : Strings()) {
-      if (!contains(extra, "cuda") && extra != "cpu") {
+      if (!is_for_a_build(extra)) {
         add_once(wanted.extras, extra);
       }
     }
@@ -231,8 +249,19 @@ class FileEditor {
   void write(const Declaration& declared, const Requirement& wanted, const std::string& index,
              const std::string& marker) {
     if (declared.form == Declaration::Form::requirement) {
-      const std::string text = requirement_text(wanted, marker);
-      splices_.push_back({declared.place, file_.tool == Editable::Tool::pip ? text : toml_string(text)});
+      const bool is_pip = file_.tool == Editable::Tool::pip;
+      // A line that names macOS is meant to work there, where no such build exists.
+      const bool keeps_mac =
+          (wanted.name != declared.name || contains(wanted.versions, "+")) && contains(lower(marker), "darwin") &&
+          evaluate_marker(marker, {{"sys_platform", "darwin"}, {"platform_system", "Darwin"}}) == Truth::yes;
+      Strings texts = {requirement_text(wanted, keeps_mac ? "(" + marker + ") and sys_platform != 'darwin'" : marker)};
+      append(texts, keeps_mac ? Strings{requirement_text({declared.name, declared.extras, declared.versions},
+                                                         "sys_platform == 'darwin'")}
+                              : Strings());
+      for (std::string& text : texts) {
+        text = is_pip ? text : toml_string(text);
+      }
+      splices_.push_back({declared.place, join(texts, is_pip ? "\n" : ", ")});
       return;
     }
     failed_ |= declared.form == Declaration::Form::fixed || (declared.name != wanted.name && !declared.key);
@@ -281,6 +310,18 @@ class FileEditor {
           name + " = " + (is_uv ? toml_table(fields) : "[" + toml_table(fields) + ", " + elsewhere + "]"));
     } else if (binding.index != index) {
       put(binding.opening, fields);
+    }
+  }
+
+  void move_other_systems(const std::string& name, const std::string& index, const Strings& published_in) {
+    const bool is_uv = file_.tool == Editable::Tool::uv;
+    const auto [first, last] = file_.bindings_elsewhere.equal_range(name);
+    for (const auto& [package, binding] : std::vector<std::pair<std::string, Editable::Binding>>(first, last)) {
+      const auto* old = first_where(file_.indexes, [&at = binding.index](const auto& one) { return one.name == at; });
+      if (old != nullptr && old->build.starts_with("cu") && !published_in.empty() && !has(published_in, old->build)) {
+        put(binding.opening, TomlFields{{is_uv ? "index" : "source", toml_string(index)},
+                                        {is_uv ? "marker" : "markers", toml_string(binding.marker)}});
+      }
     }
   }
 

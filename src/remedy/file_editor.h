@@ -11,12 +11,14 @@
 namespace whygpu {
 
 struct FileChange {
-  std::string requirement;  ///< "torch==2.7.0"
+  std::string requirement;  ///< "torch==2.7.0". Empty only to delete lines.
   /// The folder of PyTorch's index that it is to come from. Empty to leave that as it is.
   std::string index;
   Strings in_place_of;  ///< Other packages, which it makes needless.
   /// Its line is to hold only where this does.
   std::string only_where;
+  /// The folders of PyTorch's index that have its release. Another system's, if it is none of them, has to move too.
+  Strings published_in;
 };
 
 /// Empty if the file says all that already. Nothing if it is written in a way that cannot be carried on.

@@ -13,6 +13,8 @@
 #include "rocm/targets.h"
 #include "rules/manifest/supplies.h"
 #include "rules/target.h"
+#include "secrets/credentials.h"
+#include "solve/library_needs.h"
 #include "solve/sets.h"
 
 namespace whygpu {
@@ -112,6 +114,9 @@ class ManifestFixes {
       return advice("leave it out on this system, if the program can do without it",
                     {{.requirement = addon.name, .only_where = elsewhere}});
     }
+    if (is_listed_addon(addon.name) && !has_release_for_each_host(addon.name) && addon_with(addon.name)->get.empty()) {
+      return advice("leave its release to the installer, and to PyTorch", {{addon.name}});
+    }
     if (!is_listed_addon(addon.name) || host == nullptr || !host->build.version) {
       Ways ways = {
           {fmt::format("name its wheel for {}, from where you got this one",
@@ -126,7 +131,9 @@ class ManifestFixes {
     if (const Release* build =
             first_where(builds, [host](const Release& one) { return is(host->build.cuda, one.cuda); })) {
       const auto all = addons_beside(*build, addon.name);
-      release = all ? std::optional(*std::ranges::find(*all, addon.name, &PublishedWheels::name)) : std::nullopt;
+      const auto* own =
+          all ? first_where(*all, [&addon](const PublishedWheels& one) { return one.name == addon.name; }) : nullptr;
+      release = own != nullptr ? std::optional(*own) : std::nullopt;
     }
     if (!release) {
       return other_build(*host);
@@ -143,8 +150,13 @@ class ManifestFixes {
 
   Ways advice(const std::string& summary, const std::vector<FileChange>& changes) const {
     if (auto edits = edit_file(manifest_, facts_.os(), changes)) {
-      return edits->empty() ? Ways()
-                            : Ways{{.summary = summary, .commands = lock_commands(), .edits = std::move(*edits)}};
+      const bool hides_login = std::ranges::any_of(*edits, [](const LineEdit& one) {
+        return without_credentials(join(one.lines, "\n")) != join(one.lines, "\n");
+      });
+      const std::string warning = hides_login ? ". Keep your own login where this shows LOGIN or TOKEN" : "";
+      return edits->empty()
+                 ? Ways()
+                 : Ways{{.summary = summary + warning, .commands = lock_commands(), .edits = std::move(*edits)}};
     }
     Advice words{summary + (manifest_.is_resolved
                                 ? ". Put this in the file that these were resolved from, and resolve again"
@@ -152,7 +164,8 @@ class ManifestFixes {
     std::string index;
     for (const FileChange& change : changes) {
       index = change.index.empty() ? index : change.index;
-      words.lines.push_back(change.requirement + (change.only_where.empty() ? "" : "; " + change.only_where));
+      const std::string line = change.requirement + (change.only_where.empty() ? "" : "; " + change.only_where);
+      append(words.lines, line.empty() ? Strings() : Strings{line});
     }
     append(words.lines,
            index.empty() ? Strings() : Strings{fmt::format("--extra-index-url {}{}", kPytorchIndex, index)});
@@ -193,7 +206,17 @@ class ManifestFixes {
   bool shares_hosts_libraries(const Framework& framework, const Release& build) const {
     const Framework* host = facts_.framework(kHostOfAddons);
     return host != nullptr && host != &framework && host->build.cuda && host->build.cudnn &&
-           serves({"", host->build.cuda->value, host->build.cudnn->value}, build.cuda, build.cudnn);
+           serves({"", host->build.cuda->value, host->build.cudnn->value}, build.cuda, build.cudnn) &&
+           (asks_for_toolkit(build) || clash_between(needs_of(*host), library_needs(build)).empty());
+  }
+
+  /// What the file's build requires of NVIDIA's packages on Linux, where a list from `pip freeze` may have been made.
+  std::vector<Requirement> needs_of(const Framework& framework) const {
+    const std::vector<Release> builds = published_builds(framework.name, Os::linux, framework.build.release());
+    const Release* same = first_where(builds, [&framework](const Release& one) {
+      return framework.build.cuda ? framework.build.cuda->value == one.cuda : one.usual;
+    });
+    return same != nullptr && !framework.build.release().empty() ? library_needs(*same) : std::vector<Requirement>();
   }
 
   /// What changes least comes first, since the file's other lines were written for the release that it has.
@@ -217,7 +240,8 @@ class ManifestFixes {
     for (const Pick& pick : manifest_.picks) {
       if (is_listed_addon(pick.name) && pick.name != "triton") {
         const Wanted same{pick.name, "==" + pick.version};
-        const bool is_on_this_system = pick.no_wheel.empty() || addon_release_for(pick.name, host.version, target_);
+        const bool is_on_this_system = std::ranges::any_of(published_wheels(pick.name, target_),
+                                                           [](const auto& one) { return !one.pythons.empty(); });
         if (is_on_this_system || pick.name == changing) {
           addons.push_back(pick.refusal.empty() && addons_for(host, {same}, target_) ? same
                                                                                      : Wanted{pick.name, pick.refusal});
@@ -235,12 +259,28 @@ class ManifestFixes {
       append(own.in_place_of,
              package.name == parse_requirement(own.requirement).name ? Strings() : Strings{package.name});
     }
+    if (const Pick& pick = *manifest_.pick_of(framework.name); pick.name == kHostOfAddons) {
+      own.in_place_of.push_back(pick.name);
+    }
+    if (asks_for_toolkit(build) && shares_hosts_libraries(framework, build) && target_.os == Os::linux) {
+      own.requirement = replace_all(own.requirement, "[ctk]", "");
+    }
+    for (const Release& other :
+         build.index.empty() ? std::vector<Release>() : published_builds(framework.name, Os::linux, build.version)) {
+      own.published_in.push_back(other.index);
+    }
     std::vector<FileChange> changes = {own};
+    // The new build pins its own.
+    for (const Requirement& need : framework.name == kHostOfAddons ? needs_of(framework) : std::vector<Requirement>()) {
+      changes.push_back({.in_place_of = {need.name}});
+    }
     for (const PublishedWheels& addon : addons) {
       const bool follows = is_companion(build, addon.name);
       const Pick& now = *manifest_.pick_of(addon.name);
       if (follows || now.version != addon.version || contains(now.line, "+") || !now.no_wheel.empty()) {
-        changes.push_back({addon.name + "==" + addon.version, follows ? own.index : ""});
+        changes.push_back({.requirement = addon.name + "==" + addon.version,
+                           .index = follows ? own.index : "",
+                           .published_in = own.published_in});
       }
     }
     const Package* numpy = facts_.python.value().package("numpy");
@@ -327,6 +367,9 @@ std::optional<std::vector<Advice>> manifest_fixes(const Facts& facts, const Fix&
   }
   if (const auto* addon = std::get_if<InstallFittingRelease>(&action)) {
     return fixes.other_addon_release(*facts.framework(addon->package));
+  }
+  if (const auto* stale = std::get_if<RemovePackages>(&action)) {
+    return fixes.advice("leave them to PyTorch, which pins its own", {{.in_place_of = stale->names}});
   }
   if (const auto* numpy = std::get_if<GoBackToOlderNumpy>(&action)) {
     return fixes.advice("hold NumPy back", {{"numpy" + numpy->versions}});

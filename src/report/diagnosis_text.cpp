@@ -102,8 +102,11 @@ std::string fine_lines(const Diagnosis& diagnosis, const Facts& facts, const Sty
   std::string text;
   for (const Framework& one : facts.frameworks) {
     const Pick& pick = *facts.manifest.value().pick_of(one.name);
-    if (std::ranges::any_of(diagnosis.findings,
-                            [&one](const Finding& finding) { return finding.is_about(one.name); })) {
+    const auto touches = [&one](const Finding& finding) {
+      return finding.is_about(one.name) ||
+             (finding.is_error() && one.is_addon() && finding.is_about(one.gpu_package->host));
+    };
+    if (std::ranges::any_of(diagnosis.findings, touches)) {
       continue;
     }
     const bool is_judged = one.build.kind && one.left_open.empty();

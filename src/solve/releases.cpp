@@ -39,12 +39,15 @@ struct BuildSpan {
   }
 };
 
+std::string_view listed_package(const data::BuildsRow& build) {
+  return build.listed.empty() ? build.install.substr(0, build.install.find('[')) : build.listed;
+}
+
 std::vector<BuildSpan> build_spans(std::string_view framework) {
   std::vector<BuildSpan> spans;
   for (const auto& row : data::kBuilds) {
     if (row.framework == framework) {
-      const std::string_view package = row.listed.empty() ? row.install.substr(0, row.install.find('[')) : row.listed;
-      spans.push_back({&row, package, Version::of(row.first), Version::of(row.last)});
+      spans.push_back({&row, listed_package(row), Version::of(row.first), Version::of(row.last)});
     }
   }
   return spans;
@@ -95,7 +98,8 @@ data::ReleasesRow release_row(std::string_view framework, const Version& version
 Release make_release(const data::BuildsRow& build, const Version& version, Os os) {
   const data::ReleasesRow row = release_row(build.framework, version);
   const bool differs = os == Os::windows && !build.windows_gpus.empty();
-  Release release{.version = version,
+  Release release{.package = std::string(listed_package(build)),
+                  .version = version,
                   .cuda = Version::of(build.cuda),
                   .cudnn = Version::of(build.cudnn),
                   .index = std::string(build.index),

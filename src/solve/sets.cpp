@@ -1,10 +1,13 @@
 #include "solve/sets.h"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "data/frameworks.h"
 #include "data/packages.h"
 #include "packaging/specifier.h"
+#include "solve/library_needs.h"
 
 namespace whygpu {
 namespace {
@@ -22,19 +25,19 @@ bool has_hosts_cuda(const PublishedWheels& addon, const Release& host) {
   return by_minor ? cuda == host.cuda : cuda[0] == host.cuda[0];
 }
 
+std::vector<Requirement> installed_needs(const Release& build) {
+  return asks_for_toolkit(build) ? std::vector<Requirement>() : library_needs(build);
+}
+
 /// NVIDIA's packages for two majors overwrite each other, and PyTorch pins its cuDNN.
-bool share_libraries(const std::pair<std::string, Release>& one, const std::pair<std::string, Release>& other) {
+bool share_libraries(const std::pair<std::string, Release>& one, const std::pair<std::string, Release>& other, Os os) {
   const auto has_older_cudnn = [](const auto& pinning, const Release& needing) {
     const Version& pinned = pinning.second.cudnn;
     return pinning.first == kHostInSets && pinned < needing.cudnn.first(pinned.size());
   };
-  const auto pins_libraries = [](const auto& build) {
-    return build.first == kHostInSets ||
-           (contains(build.second.pip_arguments.front(), "[") && !build.second.any_cudnn && !build.second.usual &&
-            build.second.cuda.size() > 1);
-  };
   const bool both_use_cudnn = !one.second.cudnn.empty() && !other.second.cudnn.empty();
-  return one.second.cuda[0] == other.second.cuda[0] && !(pins_libraries(one) && pins_libraries(other)) &&
+  return one.second.cuda[0] == other.second.cuda[0] &&
+         (os == Os::windows || clash_between(installed_needs(one.second), installed_needs(other.second)).empty()) &&
          (!both_use_cudnn || (one.second.cudnn[0] == other.second.cudnn[0] && !has_older_cudnn(one, other.second) &&
                               !has_older_cudnn(other, one.second)));
 }
@@ -42,6 +45,18 @@ bool share_libraries(const std::pair<std::string, Release>& one, const std::pair
 std::string wanted_in_words(const Wanted& wanted) {
   const auto* row = first_where(data::kFrameworks, [&wanted](const auto& one) { return one.name == wanted.name; });
   return trim((row != nullptr ? std::string(row->title) : wanted.name) + " " + trim(wanted.versions, "=.*"));
+}
+
+/// Builds with the same libraries stand or fall together.
+void keep_one_of_a_kind(std::vector<Release>& builds) {
+  std::set<std::string> kinds;
+  std::erase_if(builds, [&kinds](const Release& build) {
+    std::string kind = build.cuda.text() + " " + build.cudnn.text();
+    for (const Requirement& need : library_needs(build)) {
+      kind += need.name + need.versions;
+    }
+    return !kinds.insert(kind).second;
+  });
 }
 
 class SetSolver {
@@ -73,16 +88,20 @@ class SetSolver {
       if (auto none = framework.name == kHostInSets ? keep_hosts_of_addons(framework, builds) : std::nullopt) {
         return *none;
       }
+      keep_one_of_a_kind(builds);
     }
     if (!choose_from(0)) {
       Strings names;
       std::ranges::transform(frameworks_, std::back_inserter(names), wanted_in_words);
-      return {.obstacle =
-                  fmt::format("Of the builds of {} that fit this machine, none can share one CUDA and cuDNN. Give "
-                              "each an environment of its own.",
-                              list_in_words(names, names.size()))};
+      return {.obstacle = fmt::format("Of the builds of {} that whygpu knows and that fit this machine, none can share "
+                                      "NVIDIA's libraries. Give each an environment of its own.",
+                                      list_in_words(names, names.size()))};
     }
-    for (const auto& [name, build] : set_.builds) {
+    const bool has_host = std::ranges::find(frameworks_, kHostInSets, &Wanted::name) != frameworks_.end();
+    for (auto& [name, build] : set_.builds) {
+      if (asks_for_toolkit(build) && has_host && target_.os == Os::linux) {
+        build.pip_arguments.front() = replace_all(build.pip_arguments.front(), "[ctk]", "");
+      }
       set_.addons = name == kHostInSets ? addons_for(build, addons_, target_).value() : set_.addons;
     }
     return set_;
@@ -110,6 +129,7 @@ class SetSolver {
   }
 
   std::optional<PackageSet> keep_hosts_of_addons(const Wanted& host, std::vector<Release>& builds) const {
+    const std::vector<Release> all = builds;
     std::vector<Wanted> so_far;
     Strings names;
     for (const Wanted& addon : addons_) {
@@ -117,7 +137,10 @@ class SetSolver {
       names.push_back(wanted_in_words(addon));
       std::erase_if(builds, [&](const Release& build) { return !addons_for(build, so_far, target_); });
       if (builds.empty()) {
-        return without_host(host, so_far, list_in_words(names, names.size()));
+        const bool fails_alone = std::ranges::none_of(
+            all, [&](const Release& one) { return addons_for(one, {addon}, target_).has_value(); });
+        return fails_alone ? without_host(host, {addon}, names.back())
+                           : without_host(host, so_far, list_in_words(names, names.size()));
       }
     }
     return std::nullopt;
@@ -142,17 +165,12 @@ class SetSolver {
     if (at == frameworks_.size()) {
       return true;
     }
-    // Builds with the same libraries stand or fall together.
-    Strings tried;
     for (const Release& build : builds_[at]) {
       const std::pair one(frameworks_[at].name, build);
-      const std::string kind = fmt::format("{} {} {} {}", build.cuda.text(), build.cudnn.text(), build.any_cudnn,
-                                           contains(build.pip_arguments.front(), "["));
-      if (has(tried, kind) ||
-          !std::ranges::all_of(set_.builds, [&one](const auto& other) { return share_libraries(one, other); })) {
+      const auto shares = [&](const auto& other) { return share_libraries(one, other, target_.os); };
+      if (!std::ranges::all_of(set_.builds, shares)) {
         continue;
       }
-      tried.push_back(kind);
       set_.builds.push_back(one);
       if (choose_from(at + 1)) {
         return true;

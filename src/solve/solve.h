@@ -53,6 +53,7 @@ struct Release {
     by_hand,   ///< No wheels exist: they come from conda or NVIDIA's installers.
   };
 
+  std::string package;  ///< As data/published.toml lists it.
   Version version;
   Version cuda;   ///< One field if any minor release serves.
   Version cudnn;  ///< Empty if it uses none.

@@ -42,7 +42,7 @@ class WhichBuild(RequirementsCase):
         self.assertEqual((pinned["certainty"], pinned["file"], pinned["line"]), ("certain", "requirements.txt", 1))
         for lines, guess in [
             ("torch<2.9", "taken to be 2.8.0"),
-            ("-i https://example.org/a\ntorch==2.8.0", "example.org/a"),
+            ("-i https://example.org/a\ntorch==2.8.0", "example.org/"),
         ]:
             finding = self.judge(lines, WINDOWS)["findings"][0]
             self.assertEqual(finding["certainty"], "likely")
@@ -59,6 +59,7 @@ class WhichBuild(RequirementsCase):
             f"-f {INDEX}/torch_stable.html\ntorch==2.2.2",
             "torch==2.8.0\n-r https://example.org/more.txt",
             "tensorflow==2.19.0",
+            f"--index-url {INDEX}/cu128\ntorch\ngradio",
             "onnxruntime-gpu[cuda,cudnn]\nonnxruntime",
         ]:
             with self.subTest(lines):
@@ -81,7 +82,7 @@ class Faults(RequirementsCase):
                 f"-i {INDEX}/cu121\ntorch==2.4.1\ntorchvision==0.19.1+cu121",
                 machine(gpu="5090"),
                 "gpu-arch-unsupported",
-                f"--index-url {INDEX}/cu128\ntorch==2.7.1+cu128\ntorchvision==0.22.1",
+                f"--extra-index-url {INDEX}/cu128\ntorch==2.7.1+cu128\ntorchvision==0.22.1",
             ),
             (
                 "torch==2.11.0  # why",
@@ -104,6 +105,41 @@ class Faults(RequirementsCase):
                 LINUX,
                 "library-wrong-version",
                 "torch==2.8.0\nonnxruntime-gpu==1.19.2\nnumpy<2",
+            ),
+            ("triton==2.0.0\ntorch==2.8.0", LINUX, "platform-unsupported", "triton\ntorch==2.8.0"),
+            ("torch==2.7.0\ntriton==3.0.0", LINUX, "package-conflict", "torch==2.7.0"),
+            ("torch==2.5.1\ntorch==2.7.0", LINUX, "package-conflict", "torch==2.7.0\ntorch==2.7.0"),
+            ("pytorch==2.8.0", LINUX, "platform-unsupported", "torch==2.8.0"),
+            (
+                "nvidia-cudnn-cu12==8.9.2.26\ntorch==2.3.1\ntorchvision==0.18.1",
+                machine(python="3.13"),
+                "platform-unsupported",
+                "torch==2.6.0\ntorchvision==0.21.0",
+            ),
+            (
+                "torch==2.16.0\ncupy-cuda13x[ctk]==14.3.0",
+                LINUX,
+                "package-conflict",
+                "torch==2.16.0\ncupy-cuda13x==14.3.0",
+            ),
+            (
+                "torch==2.10.0\ntensorflow[and-cuda]==2.22.1\nnumpy<2.6",
+                LINUX,
+                "package-conflict",
+                "torch==2.10.0\ntensorflow[and-cuda]==2.20.0\nnumpy<2.6",
+            ),
+            (
+                f"-f {INDEX}/cu121\ntorch==2.5.1",
+                WINDOWS,
+                "cpu-only-build",
+                f"--extra-index-url {INDEX}/cu124\n-f {INDEX}/cu121\ntorch==2.5.1+cu124",
+            ),
+            (
+                "onnxruntime==1.20.1; sys_platform in 'darwin linux'",
+                LINUX,
+                "cpu-only-build",
+                "onnxruntime-gpu==1.20.2; (sys_platform in 'darwin linux') and sys_platform != 'darwin'\n"
+                "onnxruntime==1.20.1; sys_platform == 'darwin'",
             ),
             ("tensorflow==2.19.0", LINUX, "library-missing", "tensorflow[and-cuda]==2.19.0"),
             (
@@ -226,6 +262,7 @@ class BadInput(RequirementsCase):
             "torch\nb @ git+https://hunter2@example.org/b\nhttps://example.org/c.zip?token=hunter2",
             "torch @ https://me:hunter2@example.org/torch.zip",
             "torch https://me:hunter2@example.org/simple",
+            "-i https://example.org/hunter2/simple\ntorch\nhttps://example.org/hunter2/d.zip",
             "-r https://me:hunter2@example.org/r.txt",
         ]:
             self.write("requirements.txt", lines)
@@ -272,6 +309,10 @@ class Sets(RequirementsCase):
     def test_frameworks_share_one_cuda(self):
         _, answer = self.versions("torch==2.8.0 onnxruntime jax")
         self.assertEqual({one["cuda"].split(".")[0] for one in answer["packages"]}, {"12"})
+
+    def test_frameworks_agree_on_nvidias_packages(self):
+        self.assertIn("tensorflow[and-cuda]==2.20.0", self.versions("torch==2.8 tensorflow")[1]["commands"][0])
+        self.assertNotIn("[ctk]", self.versions("torch cupy")[1]["commands"][0])
 
     def test_the_constraint_is_named(self):
         for names, options, code, constraint in [

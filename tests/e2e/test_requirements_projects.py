@@ -74,6 +74,11 @@ class Projects(RequirementsCase):
         )
         self.assertIn("sources.torchvision = ", self.mended(text, "addon-mismatch", name="pyproject.toml"))
 
+    def test_a_new_release_takes_the_other_systems_index_along(self):
+        self.mended(HEAD + 'dependencies = ["torch<2.6", "torchvision"]\n', "cpu-only-build", WINDOWS, "pyproject.toml")
+        self.mended(None, "gpu-arch-unsupported", machine(gpu="5090"), "pyproject.toml")
+        self.assertEqual(picks(self.project(None, WINDOWS)), ["torch 2.7.1+cu128", "torchvision 0.22.1+cu128"])
+
     def test_extras_are_judged_when_named(self):
         report = self.project(EXTRAS.format(INDEX))
         self.assertEqual(report["verdict"], "unknown")

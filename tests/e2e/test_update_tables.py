@@ -40,6 +40,7 @@ class UpdateTables(unittest.TestCase):
         self.table.write_text("")
         (self.folder / "releases.toml").write_text(BUILDS)
         (self.folder / "addon_wheels.toml").write_text("")
+        (self.folder / "library_needs.toml").write_text("")
         (self.folder / "packages.toml").write_text("")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
         self.environment |= {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": (self.folder / "simple").as_uri()}
@@ -83,6 +84,17 @@ class UpdateTables(unittest.TestCase):
         row = 'versions = "0.2.post1", needs = "torch==2.4.1", on_linux = "3.9+", on_windows = "3.8", glibc = "2.28" }'
         self.assertIn(row, (self.folder / "addon_wheels.toml").read_text())
         self.expect(0, "addon_wheels.toml agrees with the index")
+
+    def test_reads_what_a_framework_needs_of_nvidias_packages(self):
+        (self.folder / "packages.toml").write_text('  { package = "two-plugin", needs_from = "2.0.1" },\n')
+        (self.folder / "files").mkdir()
+        with zipfile.ZipFile(self.folder / "files" / plugin("2.0.1"), "w") as wheel:
+            needs = ["nvidia-nccl-cu13 >=2.1 ; extra == 'with-cuda'", "numpy", "nvidia-ml-py; extra == 'test'"]
+            wheel.writestr("two.dist-info/METADATA", "".join(f"Requires-Dist: {one}\n" for one in needs))
+        self.expect(1, "two-plugin 2.0.1 is new in library_needs.toml")
+        self.expect(0, "", "--write")
+        self.assertIn('"2.0.1", needs = "nvidia-nccl-cu13>=2.1" }', (self.folder / "library_needs.toml").read_text())
+        self.expect(0, "")
 
     def test_lists_arm_wheels_only_for_a_build_that_is_for_arm(self):
         for_arm = (

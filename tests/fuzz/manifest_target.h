@@ -25,7 +25,7 @@ inline void try_manifest(std::string_view bytes) {
     const Gpu gpu{.name = "a card", .capability = bytes.size() % 3 == 0 ? Version{6, 1} : Version{12, 0}};
     facts.machine.gpus = facts.machine.visible_gpus = seen(std::vector{gpu}, "");
     facts.machine.driver.cuda = seen(Version{12, 8}, "");
-    Target target = target_of(facts);
+    whygpu::Target target = target_of(facts);
     target.python = Version{3, 11};
     foresee(listing, nullptr, {target, "assumed"}, facts);
     const Diagnosis diagnosis = diagnose(facts);

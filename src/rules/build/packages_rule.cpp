@@ -140,7 +140,8 @@ Finding cpu_build(const Facts& facts, const Framework& framework) {
   }
   finding.show("seen", "in " + kind.source);
   if (const std::string_view why = framework.traits().cpu_build_on_windows;
-      !why.empty() && kind.value == Build::Kind::cpu && facts.on_windows()) {
+      !why.empty() && kind.value == Build::Kind::cpu && facts.on_windows() &&
+      (!facts.manifest || facts.manifest->pick_of(framework.name)->from_pypi)) {
     finding.show("why", std::string(why));
   }
   if (const std::string_view why = framework.traits().cpu_build_on_arm;

@@ -34,13 +34,15 @@ Findings judge_installable(const Facts& facts, const Framework& framework) {
   if (!pick->no_wheel.empty()) {
     return {lacks_wheel(framework, *pick)};
   }
-  if (!pick->refused_by.empty()) {
-    return {{.cause = "package-conflict",
-             .summary = fmt::format("{} requires {}{}, and the file gives {}", pick->refused_by, pick->name,
-                                    pick->refusal, pick->version),
-             .fixes = {other_release_fix(framework)},
-             .stops_program = true,
-             .stops_installer = true}};
+  if (!pick->clash.empty()) {
+    Finding finding{
+        .cause = "package-conflict", .summary = pick->clash, .stops_program = true, .stops_installer = true};
+    finding.fixes = {pick->stale_pins.empty() ? other_release_fix(framework)
+                                              : fix_by(RemovePackages{pick->stale_pins})};
+    if (pick->stale_pins.empty() && !pick->rivals.empty()) {
+      finding.fixes.push_back({"give each an environment of its own"});
+    }
+    return {finding};
   }
   if (pick->misses_gpu && !build_must_go(facts, framework)) {
     return {{.cause = "gpu-arch-unsupported",

@@ -92,7 +92,8 @@ std::optional<Finding> overwrites_other_cuda(const Manifest& manifest, const Fra
 Findings judge_supplies(const Facts& facts, const Framework& framework) {
   const Build& build = framework.build;
   if (!facts.manifest || framework.gpu_package || framework.traits().bundles_libraries || !build.cuda ||
-      !facts.manifest->pick_of(framework.name)->no_wheel.empty() || build_must_go(facts, framework) ||
+      !facts.manifest->pick_of(framework.name)->no_wheel.empty() ||
+      !facts.manifest->pick_of(framework.name)->clash.empty() || build_must_go(facts, framework) ||
       driver_is_too_old(facts, framework)) {
     return {};
   }

@@ -21,8 +21,7 @@ std::vector<const Pick*> picks_behind(const Facts& facts, const Finding& finding
   if (finding.action<GoBackToOlderNumpy>() != nullptr) {
     subjects.emplace_back("numpy");
   }
-  if (finding.cause.row().of_a_library ||
-      (finding.cause == "package-conflict" && finding.action<InstallGpuBuild>() != nullptr)) {
+  if (const auto* build = finding.action<InstallGpuBuild>(); build != nullptr && build->for_libraries) {
     for (const Framework& other : facts.frameworks) {
       const auto is_its = [&other](const Supply& one) { return one.by.starts_with(other.title); };
       append(subjects,
@@ -47,6 +46,9 @@ void cite_lines(const Facts& facts, Finding& finding) {
     if (!pick->line.empty() && (cited.empty() || !pick->implied)) {
       cited.push_back(
           {"line", manifest.where(pick->place) + ": " + pick->line + (pick->implied ? "" : pick->origin())});
+    }
+    for (const auto& [place, line] : finding.cause == "package-conflict" ? pick->rivals : decltype(pick->rivals)()) {
+      cited.push_back({"line", manifest.where(place) + ": " + line});
     }
     for (const std::string& guess : pick->guesses) {
       finding.show("assumed", guess);

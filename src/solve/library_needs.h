@@ -1,0 +1,22 @@
+// What the frameworks require of NVIDIA's packages. An installer refuses two that disagree.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "packaging/requirement.h"
+#include "solve/solve.h"
+
+namespace whygpu {
+
+/// On Linux, and with its extra for CUDA. Of a build that is not PyPI's only NCCL is known, which all of a release
+/// share.
+std::vector<Requirement> library_needs(const Release& build);
+
+/// CuPy's extra asks for a whole toolkit, and is left out beside a PyTorch that brings the libraries.
+inline bool asks_for_toolkit(const Release& build) { return contains(build.pip_arguments.front(), "[ctk]"); }
+
+/// Such as "nvidia-nccl-cu12==2.27.3 and >=2.30.7". Empty if an installer can meet both, as far as the tables tell.
+std::string clash_between(const std::vector<Requirement>& one, const std::vector<Requirement>& other);
+
+}  // namespace whygpu
