@@ -48,13 +48,22 @@ def release_order(version: str) -> tuple[tuple[int, ...], ...]:
     return tuple(numbers(part) for part in version.split("post"))
 
 
-def pythons_of(wheels: list[re.Match[str]], platform: str) -> str:
-    pythons = set()
-    for wheel in wheels:
-        if wheel["platforms"] == "any" or re.search(platform, wheel["platforms"]):
-            later = "+" if wheel["kind"] == "py" or wheel["abi"].startswith("abi3") else ""
-            pythons.add(f"3.{wheel['minor'] or 0}{later or ('t' if wheel['abi'].endswith('t') else '')}")
-    return in_order(pythons)
+def pythons_of_wheel(file: File, wheel: re.Match[str]) -> list[str]:
+    """A wheel for several Pythons is limited by what its release requires."""
+    minor = int(wheel["minor"] or 0)
+    if wheel["kind"] == "cp" and not wheel["abi"].startswith("abi3"):
+        return [f"3.{minor}{'t' if wheel['abi'].endswith('t') else ''}"]
+    first = max([minor, *map(int, re.findall(r">= *3\.(\d+)", file.pythons))])
+    ends = [int(one) + bool(equal) for equal, one in re.findall(r"<(=?) *3\.(\d+)", file.pythons)]
+    kinds = ["", "t"] if wheel["kind"] == "py" else [""]
+    if not ends:
+        return [f"3.{first}{kind}+" for kind in kinds]
+    return [f"3.{one}{kind}" for one in range(first, min(ends)) for kind in kinds if one >= 13 or not kind]
+
+
+def pythons_of(wheels: list[tuple[File, re.Match[str]]], platform: str) -> str:
+    fitting = [one for one in wheels if one[1]["platforms"] == "any" or re.search(platform, one[1]["platforms"])]
+    return in_order({python for file, wheel in fitting for python in pythons_of_wheel(file, wheel)})
 
 
 def needs_in(metadata: str, names: list[str]) -> str:
@@ -81,7 +90,7 @@ def listed_releases(index: Index, name: str, first: str, known: AddonReleases, n
             needs = needs_in(index.metadata(name, for_linux[-1]), names)
         glibcs = filter(None, (glibc_of(wheel["platforms"], "x86_64") for wheel in wheels))
         platforms = (r"manylinux\w+x86_64", "win_amd64", r"manylinux\w+aarch64")
-        on_linux, on_windows, on_arm = (pythons_of(wheels, platform) for platform in platforms)
+        on_linux, on_windows, on_arm = (pythons_of(files[version], platform) for platform in platforms)
         return AddonWheels(needs, on_linux, on_windows, on_arm, min(glibcs, key=numbers, default=""))
 
     with ThreadPoolExecutor(4) as pool:

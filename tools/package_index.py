@@ -30,6 +30,7 @@ class File:
     name: str
     yanked: bool
     link: str  # It may be relative to the listing.
+    pythons: str  # ">=3.10"
 
 
 class Links(HTMLParser):
@@ -42,7 +43,9 @@ class Links(HTMLParser):
         if tag == "a":
             link = attributes.get("href") or ""
             name = urllib.parse.unquote(urllib.parse.urlsplit(link).path.rpartition("/")[2])
-            self.files.append(File(name, "data-yanked" in attributes, link))
+            self.files.append(
+                File(name, "data-yanked" in attributes, link, attributes.get("data-requires-python") or "")
+            )
 
 
 class RemoteFile(io.RawIOBase):
@@ -102,7 +105,10 @@ class Index:
                 text = response.read().decode()
                 is_json = response.headers.get_content_type().endswith("json")
             if is_json:
-                return [File(one["filename"], bool(one.get("yanked")), one["url"]) for one in json.loads(text)["files"]]
+                return [
+                    File(one["filename"], bool(one.get("yanked")), one["url"], one.get("requires-python") or "")
+                    for one in json.loads(text)["files"]
+                ]
         except (OSError, ValueError, KeyError) as error:
             if getattr(error, "code", None) == 404 or isinstance(getattr(error, "reason", None), FileNotFoundError):
                 return []

@@ -88,7 +88,9 @@ void add_to_route(const std::string& package, const std::string& url, Route& rou
 }
 
 std::string pythons_among(const Strings& pythons) {
-  return pythons.front() + (pythons.size() > 1 ? " to " + trim(pythons.back(), "t") : "");
+  const std::string first = trim(pythons.front(), "t+");
+  const std::string last = trim(pythons.back(), "t");
+  return last.ends_with('+') ? first + " or later" : (last == first ? first : first + " to " + last);
 }
 
 std::string system_and_python(const Target& target, bool with_python) {

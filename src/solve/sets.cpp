@@ -25,6 +25,13 @@ bool has_hosts_cuda(const PublishedWheels& addon, const Release& host) {
   return by_minor ? cuda == host.cuda : cuda[0] == host.cuda[0];
 }
 
+bool can_get_its_addons(const PublishedWheels& addon, const Release& host, const Target& target) {
+  return std::ranges::all_of(words(addon.needs), [&](const std::string& text) {
+    const Requirement need = parse_requirement(text);
+    return !is_listed_addon(need.name) || addon_release_for(need.name, host.version, target, need.versions);
+  });
+}
+
 std::vector<Requirement> installed_needs(const Release& build) {
   return asks_for_toolkit(build) ? std::vector<Requirement>() : library_needs(build);
 }
@@ -212,7 +219,7 @@ std::optional<std::vector<PublishedWheels>> addons_for(const Release& host, cons
     const auto release = satisfies(chosen[at].version, versions)
                              ? std::optional(chosen[at])
                              : addon_release_for(addons[at].name, host.version, target, versions);
-    if (!release || !has_hosts_cuda(*release, host)) {
+    if (!release || !has_hosts_cuda(*release, host) || !can_get_its_addons(*release, host, target)) {
       return std::nullopt;
     }
     chosen[at] = *release;

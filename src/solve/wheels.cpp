@@ -28,9 +28,8 @@ Constraint PublishedWheels::lack_on(const Target& target) const {
     return Constraint::glibc;
   }
   const auto serves = [&target](const std::string& python) {
-    // The stable ABI is not a free-threaded Python's, but a wheel for any Python 3 uses none.
     return python == target.python_name() || (python.ends_with('+') && target.python >= Version::of(python) &&
-                                              (!target.free_threaded || python == "3.0+"));
+                                              python.ends_with("t+") == target.free_threaded);
   };
   return !target.python || std::ranges::any_of(pythons, serves) ? Constraint::none : Constraint::python;
 }
