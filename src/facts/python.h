@@ -43,6 +43,7 @@ struct PackageFiles {
   bool has_cuda_sources = false;  ///< A good share of its source is CUDA.
   /// Its RECORD is cut short or garbled, so its folders were listed instead.
   bool damaged_record = false;
+  bool is_unread = false;  ///< As in a snapshot of a release that did not look at packages.
   /// Why it cannot be judged, to follow "which".
   std::string obstacle;
 };

@@ -38,10 +38,8 @@ ChainLink driver_link(const Machine& machine) {
   return link;
 }
 
-/// A snapshot of an earlier release lists the packages, and nothing of their files.
 bool was_surveyed(const Python& python) {
-  return python.files.empty() ||
-         std::ranges::any_of(python.files, [](const auto& package) { return !package.second.modules.empty(); });
+  return std::ranges::none_of(python.files, [](const auto& package) { return package.second.is_unread; });
 }
 
 /// What is known of each link, before anything is judged.

@@ -299,6 +299,7 @@ PackageFiles survey_package(System& system, const Python& python, const Package&
     system.binary(fields[1]);  // Asked again where the gap is noted.
   }
   files.damaged_record = damaged;
+  files.is_unread = recorded.unknown();
   if (damaged && files.libraries.empty() && files.obstacle.empty()) {
     files.obstacle = "has a damaged list of files (RECORD)";
   }
