@@ -25,9 +25,6 @@ void assume_arch(const std::string& typed, Target& target, Facts& facts) {
   if (target.os != facts.os()) {
     arch = Arch::x86_64;
   }
-  const auto is_only_on_arm = [](const Gpu& gpu) {
-    return is_arm_gpu(gpu.capability.value_or(Version())) || is_grace_gpu(gpu.name);
-  };
   if (gpu_is_assumed && target.os == Os::linux && std::ranges::any_of(facts.machine.gpus->value, is_only_on_arm)) {
     arch = Arch::aarch64;
   }

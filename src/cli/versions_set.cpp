@@ -64,27 +64,38 @@ std::vector<Wanted> wanted_packages(const Strings& typed, Strings& notes) {
   return wanted;
 }
 
+/// An installer would take what is there for the same release, if that is another build of it.
+Strings in_the_way(const Facts& facts, const std::string& framework, const Release& build,
+                   const std::vector<PublishedWheels>& addons) {
+  const Framework* installed = facts.python ? facts.framework(framework) : nullptr;
+  if (installed == nullptr || !installed->installed || is(installed->build.cuda, build.cuda) ||
+      (installed->build.cuda && installed->build.cuda->value[0] == build.cuda[0] && build.is_on_pypi())) {
+    return {};
+  }
+  Strings names;
+  std::ranges::transform(installed->packages, std::back_inserter(names), &Package::name);
+  for (const PublishedWheels& addon : addons) {
+    append(names, facts.python->package(addon.name) != nullptr ? Strings{addon.name} : Strings());
+  }
+  return names;
+}
+
 PackageChange change_for_set(const Facts& facts, const PackageSet& set) {
   PackageChange all;
   for (const auto& [name, build] : set.builds) {
     const PackageChange own = change_from_arguments(build.pip_arguments);
+    const bool is_host = name == kHostOfAddons;
+    const std::vector<PublishedWheels> addons = is_host ? set.addons : std::vector<PublishedWheels>();
     all.index = own.index.empty() ? all.index : own.index;
     for (const std::string& requirement : own.requirements) {
       add_once(all.requirements, requirement);
-      append(all.from_pypi, name == kHostOfAddons ? Strings() : Strings{parse_requirement(requirement).name});
+      append(all.from_pypi, is_host ? Strings() : Strings{parse_requirement(requirement).name});
     }
-    for (const PublishedWheels& addon : name == kHostOfAddons ? set.addons : std::vector<PublishedWheels>()) {
+    for (const PublishedWheels& addon : addons) {
       all.requirements.push_back(addon.name + "==" + addon.version);
       append(all.from_pypi, is_companion(build, addon.name) ? Strings() : Strings{addon.name});
     }
-    const Framework* installed = facts.python ? facts.framework(name) : nullptr;
-    if (installed != nullptr && installed->installed && !is(installed->build.cuda, build.cuda) &&
-        (!installed->build.cuda || installed->build.cuda->value[0] != build.cuda[0] || !own.index.empty())) {
-      std::ranges::transform(installed->packages, std::back_inserter(all.removed), &Package::name);
-      for (const PublishedWheels& addon : name == kHostOfAddons ? set.addons : std::vector<PublishedWheels>()) {
-        append(all.removed, facts.python->package(addon.name) != nullptr ? Strings{addon.name} : Strings());
-      }
-    }
+    append(all.removed, in_the_way(facts, name, build, addons));
   }
   return all;
 }

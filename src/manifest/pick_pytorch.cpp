@@ -269,6 +269,7 @@ class PytorchPicker {
       picking_.require_wheel(*release, host_);
     }
     if (!ask.local.empty() && ask.wheels.empty() && !has(ask.route.builds, host_.index) && ask.route.foreign.empty()) {
+      index_is_named_elsewhere_ = !picking_.listing.is_resolved;
       picking_.facts.unchecked.push_back(
           fmt::format("where {} comes from: PyPI has no such build, and the file names no index that has", ask.line));
     }
@@ -298,13 +299,23 @@ class PytorchPicker {
     }
   }
 
+  void choose_build(const Ask& ask, const PublishedWheels& addon, Pick& pick) const {
+    pick.index = ask.local.empty() ? build_for(ask, addon).value_or(host_.index) : ask.local;
+    if (pick.index.empty() && ask.wheels.empty() && index_is_named_elsewhere_ &&
+        package_traits(ask.name).on_hosts_index) {
+      pick.index = host_.index;
+      pick.guesses.push_back(
+          fmt::format("{} comes from the same index as torch, which the file does not name", ask.name));
+    }
+  }
+
   void add_listed(const Choice& choice) const {
     const Ask& ask = *choice.ask;
     const PublishedWheels& release = *choice.release;
     Pick pick = picking_.start_pick(ask, ask.name, release.version);
     const bool is_open =
         !ask.route.foreign.empty() || (ask.pinned.empty() && host_.version.empty() && !host_.name.empty());
-    pick.index = ask.local.empty() ? build_for(ask, release).value_or(host_.index) : ask.local;
+    choose_build(ask, release, pick);
     if (ask.wheels.empty() && pick.index.empty() && !is_open && !picking_.listing.is_resolved) {
       picking_.require_wheel(release, pick);
     }
@@ -365,6 +376,7 @@ class PytorchPicker {
   std::vector<Addon> addons_;
   Pick host_;  ///< It has no name if the file has no PyTorch.
   Build host_build_;
+  bool index_is_named_elsewhere_ = false;  ///< Such as on the command line.
 };
 
 }  // namespace

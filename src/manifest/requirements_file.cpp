@@ -16,7 +16,7 @@ namespace whygpu {
 namespace {
 
 /// A line with those that continue it, less its comment.
-struct LogicalLine {
+struct JoinedLine {
   std::string text;
   Place place;
 };
@@ -31,20 +31,20 @@ std::size_t start_of_comment(std::string_view line) {
 }
 
 /// Moves `next`, an empty place at the start of a line, past what it returns.
-LogicalLine take_logical_line(std::string_view text, Place& next) {
-  LogicalLine logical{.place = next};
+JoinedLine take_joined_line(std::string_view text, Place& next) {
+  JoinedLine joined{.place = next};
   for (bool goes_on = true; goes_on && next.begin < text.size(); ++next.line) {
     const std::string_view line = text.substr(next.begin, text.find('\n', next.begin) - next.begin);
     std::string_view code = line.substr(0, start_of_comment(line));
     code = code.substr(0, code.find_last_not_of(" \t") + 1);
     goes_on = code.ends_with('\\');
-    logical.text += code.substr(0, code.size() - (goes_on ? 1 : 0));
-    logical.place.end = next.begin + code.size();
+    joined.text += code.substr(0, code.size() - (goes_on ? 1 : 0));
+    joined.place.end = next.begin + code.size();
     next.begin += line.size() + 1;
   }
   // What is copied from a page may have a space that does not break.
-  logical.text = trim(replace_all(std::move(logical.text), "\xC2\xA0", " "));
-  return logical;
+  joined.text = trim(replace_all(std::move(joined.text), "\xC2\xA0", " "));
+  return joined;
 }
 
 /// As a shell splits them, but a backslash stays: it is a part of a path on Windows.
@@ -108,7 +108,7 @@ class RequirementsReader {
     open_.push_back(path::comparable(file.name));
     listing_.files.push_back(std::move(file));
     while (next.begin < listing_.files[next.file].text.size()) {
-      read_line(take_logical_line(listing_.files[next.file].text, next), role);
+      read_line(take_joined_line(listing_.files[next.file].text, next), role);
     }
     open_.pop_back();
   }
@@ -116,18 +116,18 @@ class RequirementsReader {
  private:
   const std::string& name_of(std::size_t file) const { return listing_.files[file].name; }
 
-  [[noreturn]] void refuse(const LogicalLine& line, const std::string& why) const {
+  [[noreturn]] void refuse(const JoinedLine& line, const std::string& why) const {
     refuse_line(listing_.files[line.place.file], line.place.line, why);
   }
 
-  void note(Strings& phrases, const LogicalLine& line, const std::string& why) const {
+  void note(Strings& phrases, const JoinedLine& line, const std::string& why) const {
     constexpr std::size_t kMostShown = 20;
     if (phrases.size() < kMostShown) {
       phrases.push_back(fmt::format("{}:{}, {}", name_of(line.place.file), line.place.line, why));
     }
   }
 
-  void read_line(const LogicalLine& line, Entry::Role role) {
+  void read_line(const JoinedLine& line, Entry::Role role) {
     static const RE2 kFirstOption(R"((?:^|\s)(-[a-zA-Z-].*))", RE2::Latin1);
     if (line.text.empty()) {
       return;
@@ -161,7 +161,7 @@ class RequirementsReader {
     }
   }
 
-  void add_requirement(const LogicalLine& line, const std::string& text, Entry::Role role) {
+  void add_requirement(const JoinedLine& line, const std::string& text, Entry::Role role) {
     std::optional<Entry> entry = entry_from_requirement(text);
     if (!entry && contains(text, "${")) {
       note(listing_.unfollowed, line, "which takes its value from a variable");
@@ -175,7 +175,7 @@ class RequirementsReader {
     listing_.entries.push_back(std::move(*entry));
   }
 
-  void obey(const LogicalLine& line, const std::string& option, const std::string& value, Entry::Role role) {
+  void obey(const JoinedLine& line, const std::string& option, const std::string& value, Entry::Role role) {
     if (option == "--requirement" || option == "--constraint") {
       include(line, value, option == "--constraint" ? Entry::Role::constraint : role);
     } else if (option == "--editable") {
@@ -194,7 +194,7 @@ class RequirementsReader {
     }
   }
 
-  void include(const LogicalLine& line, const std::string& typed, Entry::Role role) {
+  void include(const JoinedLine& line, const std::string& typed, Entry::Role role) {
     if (contains(typed, "://") || contains(typed, "${")) {
       note(listing_.unfollowed, line, "which includes a file that is not on this disk");
       return;

@@ -6,6 +6,10 @@
 
 namespace whygpu {
 
+inline bool is_only_on_arm(const Gpu& gpu) {
+  return is_arm_gpu(gpu.capability.value_or(Version())) || is_grace_gpu(gpu.name);
+}
+
 /// This machine and Python, for the solver.
 inline Target target_of(const Facts& facts) {
   Target target{.os = facts.os()};
@@ -25,7 +29,7 @@ inline Target target_of(const Facts& facts) {
   const Host& host = facts.machine.host;
   target.jetson = host.jetson;
   // A text seldom names the processor, but its GPU may tell.
-  const bool gpu_is_arms = target.os == Os::linux && target.capability && is_arm_gpu(*target.capability);
+  const bool gpu_is_arms = target.os == Os::linux && std::ranges::any_of(facts.machine.usable_gpus(), is_only_on_arm);
   if (host.jetson || (host.arch ? host.arch->value == Arch::aarch64 : gpu_is_arms)) {
     target.arch = Arch::aarch64;
   }

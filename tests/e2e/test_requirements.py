@@ -34,6 +34,7 @@ class WhichBuild(RequirementsCase):
     def test_what_is_not_pinned_follows_the_pins_beside_it(self):
         self.assertEqual(picks(self.judge("torch\nxformers==0.0.28.post1"))[0], "torch 2.4.1")
         self.assertEqual(picks(self.judge("torchvision\ntorch==2.5.1")), ["torch 2.5.1", "torchvision 0.20.1"])
+        self.assertEqual(picks(self.judge("torch==2.4.1+cu118\ntorchvision==0.19.1"))[1], "torchvision 0.19.1+cu118")
         report = self.judge("torchaudio\nvllm==0.11.0")
         self.assertEqual((report["verdict"], picks(report)[:2]), ("ok", ["torch 2.8.0", "torchaudio 2.8.0"]))
 
