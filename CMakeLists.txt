@@ -67,7 +67,7 @@ whygpu_layer(snapshot USES base secrets cuda facts binary system loader inspect
 whygpu_layer(os FOLDER system/os USES base binary offload system LIBRARIES ${CMAKE_DL_LIBS})
 whygpu_layer(runtime USES base cuda binary system loader installations os)
 target_include_directories(whygpu_runtime PUBLIC include)
-whygpu_layer(repair USES base secrets cuda packaging facts solve logs rules remedy binary system loader inspect os
+whygpu_layer(repair USES base secrets cuda packaging facts solve logs manifest rules remedy binary system loader inspect os
              LIBRARIES whygpu_fmt whygpu_re2 whygpu_toml whygpu_xxhash nlohmann_json::nlohmann_json)
 whygpu_layer(cli USES base secrets cuda rocm packaging facts solve logs manifest rules remedy report binary system loader inspect
                       snapshot os repair

@@ -316,7 +316,8 @@ class PytorchPicker {
     const bool is_open =
         !ask.route.foreign.empty() || (ask.pinned.empty() && host_.version.empty() && !host_.name.empty());
     choose_build(ask, release, pick);
-    if (ask.wheels.empty() && pick.index.empty() && !is_open && !picking_.listing.is_resolved) {
+    if (ask.wheels.empty() && (pick.index.empty() || !is_published_for(ask.name, target_)) && !is_open &&
+        !picking_.listing.is_resolved) {
       picking_.require_wheel(release, pick);
     }
     // Of Triton, PyTorch's own requirements tell.

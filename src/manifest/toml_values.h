@@ -3,7 +3,13 @@
 #include <string>
 #include <vector>
 
+// toml++ 3.3 asserts some things of its input before it refuses it, such as that a key follows "[". In a release build
+// it has the compiler assume them. Neither may happen.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 
 namespace whygpu {
 

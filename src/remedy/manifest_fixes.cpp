@@ -107,8 +107,7 @@ class ManifestFixes {
   Ways other_addon_release(const Framework& addon) const {
     const Pick& pick = *manifest_.pick_of(addon.name);
     const Framework* host = facts_.host_of(addon);
-    const std::vector<PublishedWheels> releases = published_wheels(addon.name, target_);
-    if (!releases.empty() && std::ranges::all_of(releases, [](const auto& one) { return one.pythons.empty(); })) {
+    if (is_listed_addon(addon.name) && !is_published_for(addon.name, target_)) {
       const std::string elsewhere =
           target_.os == Os::windows ? "sys_platform == 'linux'" : "platform_machine != 'aarch64'";
       return advice("leave it out on this system, if the program can do without it",
@@ -240,9 +239,7 @@ class ManifestFixes {
     for (const Pick& pick : manifest_.picks) {
       if (is_listed_addon(pick.name) && pick.name != "triton") {
         const Wanted same{pick.name, "==" + pick.version};
-        const bool is_on_this_system = std::ranges::any_of(published_wheels(pick.name, target_),
-                                                           [](const auto& one) { return !one.pythons.empty(); });
-        if (is_on_this_system || pick.name == changing) {
+        if (is_published_for(pick.name, target_) || pick.name == changing) {
           addons.push_back(pick.refusal.empty() && addons_for(host, {same}, target_) ? same
                                                                                      : Wanted{pick.name, pick.refusal});
         }

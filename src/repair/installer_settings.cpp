@@ -1,12 +1,12 @@
 #include "repair/installer_settings.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <sstream>
 
 #include "base/path.h"
 #include "data/installers.h"
+#include "manifest/toml_values.h"
 #include "repair/error.h"
 
 namespace whygpu {

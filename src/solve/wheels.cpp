@@ -78,6 +78,10 @@ std::vector<PublishedWheels> published_wheels(std::string_view package, const Ta
   return wheels;
 }
 
+bool is_published_for(std::string_view package, const Target& target) {
+  return std::ranges::any_of(published_wheels(package, target), [](const auto& one) { return !one.pythons.empty(); });
+}
+
 bool is_listed_addon(std::string_view name) {
   return std::ranges::any_of(data::kAddons, [name](const auto& row) { return row.name == name; }) &&
          std::ranges::any_of(data::kListedPackages, [name](const auto& row) { return row.name == name; });

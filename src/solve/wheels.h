@@ -32,6 +32,9 @@ struct PublishedWheels {
 /// The newest first. Empty for a package that the tables lack.
 std::vector<PublishedWheels> published_wheels(std::string_view package, const Target& target);
 
+/// Whether any release of a listed package has a wheel for the target's system.
+bool is_published_for(std::string_view package, const Target& target);
+
 /// Whether the tables list the wheels of this add-on.
 bool is_listed_addon(std::string_view name);
 /// The same, and it is still published for new releases of its host.

@@ -239,7 +239,8 @@ class BadInput(RequirementsCase):
         ]:
             with self.subTest(line):
                 self.assertRegex(self.refusal(f"numpy\n\n{line}\n"), r"^requirements.txt:3: ")
-        self.assertRegex(self.refusal('[project]\nname = "a\n', "pyproject.toml"), r"^pyproject.toml:2: ")
+        for line in ['name = "a', "[.a]"]:
+            self.assertRegex(self.refusal(f"[project]\n{line}\n", "pyproject.toml"), r"^pyproject.toml:2: ")
 
     def test_loops_and_large_files_are_refused(self):
         self.write("sub/b.txt", "-r ../requirements.txt\n")
