@@ -22,8 +22,13 @@ void refuse_deep_keys(const ManifestFile& file) {
 
 toml::table parsed_toml(const ManifestFile& file) {
   refuse_deep_keys(file);
+  // Nothing that is read here has other letters. toml++ 3.3 runs off its tables for some of them, and its columns would
+  // not be bytes.
+  std::string ascii = file.text;
+  std::ranges::replace_if(
+      ascii, [](char byte) { return (byte & 0x80) != 0; }, '?');
   try {
-    return toml::parse(file.text);
+    return toml::parse(ascii);
   } catch (const toml::parse_error& error) {
     // What follows may quote the file.
     const std::string what(error.description());

@@ -1,11 +1,8 @@
 #include "manifest/toml_places.h"
 
-#include "base/characters.h"
-
 namespace whygpu {
 
-TomlPlaces::TomlPlaces(const std::string& text)
-    : text_(text), is_ascii_(std::ranges::none_of(text, [](char byte) { return (byte & 0x80) != 0; })) {
+TomlPlaces::TomlPlaces(const std::string& text) : text_(text) {
   for (std::size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n', end + 1)) {
     line_starts_.push_back(end + 1);
   }
@@ -15,12 +12,7 @@ std::size_t TomlPlaces::offset(const toml::source_position& position) const {
   if (position.line == 0 || position.line > line_starts_.size()) {
     return text_.size();
   }
-  std::size_t found = line_starts_[position.line - 1];
-  // The parser counts a line's characters, and not its bytes.
-  for (std::size_t column = 1; !is_ascii_ && column < position.column && found < text_.size(); ++column) {
-    found += first_character(std::string_view(text_).substr(found)).size;
-  }
-  return std::min(is_ascii_ ? found + position.column - 1 : found, text_.size());
+  return std::min(line_starts_[position.line - 1] + position.column - 1, text_.size());
 }
 
 Place TomlPlaces::of(const toml::source_region& region) const {

@@ -30,7 +30,6 @@ class TomlPlaces {
 
   const std::string& text_;
   std::vector<std::size_t> line_starts_{0};
-  bool is_ascii_;
 };
 
 }  // namespace whygpu

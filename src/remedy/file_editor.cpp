@@ -173,7 +173,8 @@ class FileEditor {
       }
       return build;
     }
-    if (const auto* known = first_where(file_.indexes, is_it); known != nullptr && !known->name.empty()) {
+    if (const auto* known = first_where(file_.indexes, is_it);
+        known != nullptr && !known->name.empty() && !contains(known->name, "?")) {
       return known->name;
     }
     std::string name = "pytorch-" + build;

@@ -239,7 +239,7 @@ class BadInput(RequirementsCase):
         ]:
             with self.subTest(line):
                 self.assertRegex(self.refusal(f"numpy\n\n{line}\n"), r"^requirements.txt:3: ")
-        for line in ['name = "a', "[.a]"]:
+        for line in ['name = "a', "[.a]", "a\u038b = 1"]:
             self.assertRegex(self.refusal(f"[project]\n{line}\n", "pyproject.toml"), r"^pyproject.toml:2: ")
 
     def test_loops_and_large_files_are_refused(self):
