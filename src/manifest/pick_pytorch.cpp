@@ -194,7 +194,7 @@ class PytorchPicker {
 
   /// A list from `pip freeze` pins them too, and they go stale when only PyTorch's line is changed.
   void hold_to_needs(const Release& release, const Ask& ask) {
-    if (target_.os != Os::linux || picking_.listing.is_resolved) {
+    if (target_.os != Os::linux || picking_.listing.is_resolved || !(release.usual || release.index.empty())) {
       return;
     }
     picking_.hosts_needs = library_needs(release);

@@ -9,8 +9,8 @@
 
 namespace whygpu {
 
-/// On Linux, and with its extra for CUDA. Of a build that is not PyPI's only NCCL is known, which all of a release
-/// share.
+/// On Linux, and with its extra for CUDA. A build that is not PyPI's gets only the NCCL of PyPI's, which is near its
+/// own: enough to choose by, but not to blame a file.
 std::vector<Requirement> library_needs(const Release& build);
 
 /// CuPy's extra asks for a whole toolkit, and is left out beside a PyTorch that brings the libraries.

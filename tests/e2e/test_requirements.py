@@ -38,6 +38,9 @@ class WhichBuild(RequirementsCase):
         report = self.judge("torchaudio\nvllm==0.11.0")
         self.assertEqual((report["verdict"], picks(report)[:2]), ("ok", ["torch 2.8.0", "torchaudio 2.8.0"]))
 
+    def test_another_builds_pins_are_not_held_against_a_line(self):
+        self.assertEqual(self.judge("torch==2.12.0+cu126\nnvidia-nccl-cu12==2.29.3")["verdict"], "ok")
+
     def test_a_guess_is_shown_and_is_never_certain(self):
         pinned = self.judge("torch==2.8.0", WINDOWS)["findings"][0]
         self.assertEqual((pinned["certainty"], pinned["file"], pinned["line"]), ("certain", "requirements.txt", 1))
