@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/input_error.h"
+#include "remedy/install_driver.h"
+#include "rules/driver/assumed_driver.h"
 #include "rules/target.h"
 #include "solve/jetson.h"
 
@@ -69,7 +71,8 @@ Target assumed_target(const AssumedSystem& assumed, Facts& facts) {
   }
   assume_arch(assumed.arch, target, facts);
   if (!assumed.python.empty()) {
-    target.python = typed_version(assumed.python, "--assume-python").first(2);
+    // As `python --version` prints it, or as the program is called.
+    target.python = typed_version(replace_all(lower(assumed.python), "python", ""), "--assume-python").first(2);
     target.free_threaded = lower(trim(assumed.python)).ends_with('t');
   }
   if (!assumed.glibc.empty()) {
@@ -81,7 +84,24 @@ Target assumed_target(const AssumedSystem& assumed, Facts& facts) {
     }
     target.glibc = glibc;
   }
+  if (const std::optional<Finding> misfit = assumed_driver_misfit(facts.machine, target.os)) {
+    target.driver_misfit = misfit->summary;
+  }
   return target;
+}
+
+std::string step_past(Constraint constraint, bool is_pinned) {
+  const std::string unpin = is_pinned ? ", or leave out the == to see which release fits" : "";
+  switch (constraint) {
+    case Constraint::driver:
+      return "Change the driver" + unpin + ". NVIDIA's are at " + std::string(kDriverDownloads);
+    case Constraint::python:
+      return "Make an environment with a Python that it is built for" + unpin + ".";
+    case Constraint::gpu:
+      return "No setting or driver changes that. Use the CPU or another card" + unpin + ".";
+    default:
+      return is_pinned ? "Leave out the == to see which release fits." : "";
+  }
 }
 
 std::string target_text(const Target& target) {

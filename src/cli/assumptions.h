@@ -23,6 +23,9 @@ Target assumed_target(const AssumedSystem& assumed, Facts& facts);
 /// Throws InputError, which starts with `what`.
 Version typed_version(const std::string& text, const std::string& what);
 
+/// What to do when no build gets past that constraint. Empty if there is nothing to add to the obstacle.
+std::string step_past(Constraint constraint, bool is_pinned);
+
 std::string target_text(const Target& target);
 Json target_json(const Target& target);
 

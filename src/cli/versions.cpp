@@ -82,6 +82,9 @@ void add_instructions(const Facts& facts, VersionsAnswer& answer) {
     answer.notes.emplace_back("In WSL2, the Linux builds use the same GPU; see them with --assume-os linux.");
   }
   if (!answer.offered.release) {
+    if (answer.solution.constraint == Constraint::driver || answer.solution.constraint == Constraint::gpu) {
+      answer.notes.push_back(step_past(answer.solution.constraint, false));
+    }
     return;
   }
   const Release& release = *answer.offered.release;

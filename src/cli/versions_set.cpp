@@ -169,6 +169,10 @@ int run_versions_of_set(System& system, InspectRequest subject, const VersionsRe
   }
   if (!answer.set.builds.empty()) {
     add_set_instructions(facts, answer);
+  } else if (answer.set.constraint != Constraint::unknown) {
+    const bool is_pinned = std::ranges::any_of(wanted, [](const Wanted& one) { return !one.versions.empty(); });
+    const std::string step = step_past(answer.set.constraint, is_pinned && target.driver_misfit.empty());
+    append(answer.notes, step.empty() ? Strings() : Strings{step});
   }
   std::string text = fmt::format("{}\n  for     {}\n", output.style.bold(set_summary(answer.set)), target_text(target));
   text += answer.commands.empty() ? "" : "  install them with:\n";

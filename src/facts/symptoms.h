@@ -111,6 +111,7 @@ struct Symptoms {
   bool driver_replaced_ptxas = false;
   Sign gpu_left_idle;
   std::string_view idle_note;
+  Sign layers_left_on_cpu;
 };
 
 }  // namespace whygpu

@@ -156,7 +156,9 @@ void read_printed_build(const Scan& scan, Framework& framework) {
     build.kind = cuda->tells(Build::Kind::cuda);
   }
   for (const Sighting* one : every(scan, {"build-cuda", "plugin-ran", "provider-failed"})) {
-    if (one->framework == framework.name && !(*one)["version"].empty()) {
+    // What follows `print(torch.__version__, torch.version.cuda)` is the framework's own release.
+    constexpr int kFirstCudaOfFrameworks = 7;
+    if (one->framework == framework.name && Version::of((*one)["version"])[0] >= kFirstCudaOfFrameworks) {
       build.cuda = one->tells(Version::of((*one)["version"]));
       build.cudnn = (*one)["other"].empty() ? build.cudnn : one->tells(Version::of((*one)["other"]));
       break;

@@ -163,6 +163,11 @@ Symptoms extract_symptoms(const Scan& scan, const Facts& facts) {
     symptoms.gpu_left_idle = line->quote;
     symptoms.idle_note = line->note;
   }
+  for (const Sighting* line : every(scan, {"gpu-used"})) {
+    if (const std::string all = (*line)["wanted"]; !all.empty()) {
+      symptoms.layers_left_on_cpu = to_integer((*line)["found"]) < to_integer(all) ? Sign(line->quote) : std::nullopt;
+    }
+  }
   return symptoms;
 }
 

@@ -88,7 +88,7 @@ bool is_only_supposed(const std::string& clause, const std::string& after, Utter
       R"(i (?:read|heard|was told|wonder)|according to|if you|in case|possible reason|)"
       R"((?:friend|colleague|coworker)\b|)"
       R"((?:guide|tutorial|docs|documentation|readme|post|forum|article|video|chatgpt) )"
-      R"((?:says?|said|suggests?|suggested|recommends?|mentions?|uses?))\b.{0,70}$|)"
+      R"((?:says?|said|suggests?|suggested|recommends?|mentions?|uses?|prints?|shows?|gets?))\b.{0,70}$|)"
       R"(\b(?:may|might|could|can) (?:it |this |that )?be(?: due to| caused by| because| that| an?| the)* ["'`]?$)",
       RE2::Latin1);
   static const RE2 kPlan(

@@ -35,7 +35,7 @@ std::string machine_in_words(const Target& target, const std::string& python_sou
   Strings parts = {std::string(target.os == Os::windows ? "Windows" : "Linux") +
                        (target.arch == Arch::aarch64 ? " on ARM" : "") +
                        (target.glibc ? " with glibc " + target.glibc->text() : ""),
-                   fmt::format("Python {} ({})", target.python_name(), python_source)};
+                   target.python ? fmt::format("Python {} ({})", target.python_name(), python_source) : "any Python"};
   if (!machine.other_gpu && !machine.lacks_gpu()) {
     parts.push_back(target.capability ? "compute capability " + target.capability->text() : "any NVIDIA GPU");
     parts.push_back(target.driver_cuda ? "a driver for CUDA up to " + target.driver_cuda->text() : "any driver");
@@ -180,7 +180,17 @@ void foresee(const Listing& listing, const Listing* project, const Foresight& fo
     target.free_threaded = false;
   }
   Selection selection = select_entries(listing, target, foresight.lists);
+  const Target for_markers = target;
   facts.python = Python{.free_threaded = target.free_threaded};
+  // What a project allows is what it has to work with, but any Python would be a guess for a list of requirements.
+  if (is_guess && listing.pythons.empty()) {
+    facts.unchecked.push_back(fmt::format(
+        "whether there are wheels for the Python; name one with --assume-python. Markers were read as for {}",
+        target.python_name()));
+    target.python.reset();
+  } else {
+    facts.python->version = {target.python.value(), Basis::stated, python_source};
+  }
   Manifest& manifest =
       facts.manifest.emplace(Manifest{.kind = listing.kind,
                                       .files = listing.files,
@@ -188,7 +198,7 @@ void foresee(const Listing& listing, const Listing* project, const Foresight& fo
                                       .judged_for = machine_in_words(target, python_source, facts.machine)});
   manifest.is_for_other_systems = selection.is_for_other_systems;
   if (project != nullptr) {
-    manifest.editable = select_entries(*project, target, foresight.lists).editable;
+    manifest.editable = select_entries(*project, for_markers, foresight.lists).editable;
     manifest.editable->first_file = manifest.files.size();
     append(manifest.files, project->files);
   } else if (!listing.is_resolved) {
@@ -196,12 +206,6 @@ void foresee(const Listing& listing, const Listing* project, const Foresight& fo
   }
   if (listing.lacks_markers) {
     drop_other_systems(target, selection.entries, facts);
-  }
-  // What a project allows is what it has to work with, but any Python would be a guess for a list of requirements.
-  if (is_guess && listing.pythons.empty()) {
-    target.python.reset();
-  } else {
-    facts.python->version = {target.python.value(), Basis::stated, python_source};
   }
   Picking picking{listing, asks_of(listing, selection.entries), target, facts, selection.entries};
   pick_pytorch(picking);

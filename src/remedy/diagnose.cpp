@@ -69,6 +69,7 @@ class Wording {
       add({shell_ == Shell::powershell ? query : "powershell -c \"" + query + "\""});
     } else {
       add({is(host_.wsl, Wsl::wsl2) ? "powershell.exe -c '" + query + "'" : "lspci | grep -i nvidia"});
+      ways_.front().summary += host_.os ? "" : ". On Windows, Device Manager lists the cards; on Linux";
     }
   }
 

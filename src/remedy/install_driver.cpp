@@ -11,8 +11,6 @@
 namespace whygpu {
 namespace {
 
-constexpr std::string_view kDriverDownloads = "https://www.nvidia.com/drivers";
-
 /// The driver branches that suit both the cards and the caller.
 struct DriverNeed {
   int first_branch = 0;

@@ -8,6 +8,8 @@
 
 namespace whygpu {
 
+constexpr std::string_view kDriverDownloads = "https://www.nvidia.com/drivers";
+
 Advice driver_install_fix(const Machine& machine, const std::optional<Version>& at_least = std::nullopt);
 Advice driver_library_fix(const Machine& machine);
 Advice module_rebuild_fix(const Machine& machine);

@@ -111,10 +111,11 @@ std::vector<LinkPlace> links_sound_on_machine(const Diagnosis& diagnosis, const 
   return sound;
 }
 
-/// A file's builds are sound only for a card and a driver, and it proves nothing of those two.
+/// A file's builds are sound only for a card, a driver and a Python, and it proves nothing of those.
 std::vector<LinkPlace> links_sound_in_file(const Diagnosis& diagnosis, const Facts& facts) {
   const Machine& machine = facts.machine;
-  if (diagnosis.verdict == Verdict::unknown || !machine.has_gpu() || !machine.driver.cuda) {
+  if (diagnosis.verdict == Verdict::unknown || !machine.has_gpu() || !machine.driver.cuda ||
+      !facts.python.value().version) {
     return {};
   }
   const auto all_are_sound = [&](bool packages) {
@@ -177,6 +178,19 @@ LinkState state_after(const Finding& finding) {
   return finding.certainty == Certainty::likely ? LinkState::likely_broken : LinkState::suspect;
 }
 
+/// Told that the card is broken, a beginner would send it back.
+std::string_view trouble_of(const Finding& finding) {
+  if (finding.cause == "out-of-memory") {
+    return "full";
+  }
+  if (finding.cause == "no-gpu") {
+    return "missing";
+  }
+  const bool is_sound = finding.cause == "device-hidden" || finding.cause == "container-no-gpu" ||
+                        finding.cause == "device-permission" || finding.cause == "device-disabled";
+  return is_sound ? "out of reach" : "broken";
+}
+
 }  // namespace
 
 Chain chain_of(const Diagnosis& diagnosis, const Facts& facts) {
@@ -189,8 +203,9 @@ Chain chain_of(const Diagnosis& diagnosis, const Facts& facts) {
   }
   for (const Finding& finding : diagnosis.findings) {
     ChainLink& link = chain[link_at_fault(finding, facts)];
-    if (finding.severity != Severity::note) {
-      link.state = std::min(link.state, state_after(finding));
+    if (finding.severity != Severity::note && state_after(finding) < link.state) {
+      link.state = state_after(finding);
+      link.trouble = trouble_of(finding);
     }
     if (finding.cause == "addon-mismatch" && !finding.package.empty() && !contains(link.detail, finding.package)) {
       link.detail = finding.package;

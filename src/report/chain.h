@@ -15,6 +15,7 @@ struct ChainLink {
   std::string title;
   std::string detail;  ///< What it is, as far as that is known: "PyTorch 2.4.1".
   State state = State::unconfirmed;
+  std::string_view trouble = "broken";  ///< The word for an error there.
 };
 
 enum LinkPlace : std::size_t { kCardLink, kDriverLink, kLibrariesLink, kFrameworkLink, kAddonsLink };

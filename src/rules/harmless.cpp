@@ -36,6 +36,17 @@ Finding idle_gpu(const Facts& facts, const Quote& line, Severity severity) {
   return finding;
 }
 
+Finding partly_on_cpu(const Quote& line) {
+  Finding finding = finding_at(line, "gpu-unused",
+                               "only some of the model's layers are on the GPU, and the CPU does the rest slowly");
+  finding.severity = Severity::warning;
+  finding.notes = {"the GPU and its driver work: reinstalling them will not help"};
+  finding.fixes = {
+      {"if the GPU has memory to spare, ask for all layers: -ngl 99, n_gpu_layers=-1 in Python, or num_gpu in Ollama"},
+      {"if it has not, use a smaller or more quantised model, or a shorter context"}};
+  return finding;
+}
+
 Finding only_warnings(const Facts& facts, const Log& log, const Quote& line) {
   const Framework& framework = facts.frameworks.front();
   Finding finding = finding_at(line, "harmless",
@@ -62,7 +73,7 @@ Finding only_warnings(const Facts& facts, const Log& log, const Quote& line) {
     finding.fixes = {
         {"if you expected a GPU: see whether there is one. If not, choose a machine type that has one; if so, "
          "install NVIDIA's driver",
-         {Type{facts.on_windows() ? "devmgmt.msc" : "lspci | grep -i nvidia"}}}};
+         {ListCards{}}}};
   } else {
     finding.fixes = {
         {fmt::format("if you do have an NVIDIA GPU and want it used, {} needs to find {}; this says what is lacking",
@@ -75,7 +86,11 @@ Finding only_warnings(const Facts& facts, const Log& log, const Quote& line) {
 /// Something in the text speaks against an all-clear, though it shows no cause.
 bool leaves_doubt(const Facts& facts, const Log& log) {
   const Remarks& remarks = facts.remarks;
-  const bool complains = (remarks.gpu_fails || remarks.has_trouble) && !is(log.ran_on, Log::Device::gpu);
+  // A run on the GPU answers a complaint that leads up to it, and not one that is made in spite of it.
+  const bool complains_after_run =
+      remarks.gpu_fails && log.gpu_works && remarks.gpu_fails->position > log.gpu_works->position;
+  const bool complains =
+      complains_after_run || ((remarks.gpu_fails || remarks.has_trouble) && !is(log.ran_on, Log::Device::gpu));
   const bool fault_stands = log.first_fault && (!log.gpu_works || log.gpu_works->position < log.first_fault->position);
   return log.stopped_by_fault || log.unread_error || remarks.misbehaves || complains || fault_stands;
 }
@@ -137,6 +152,9 @@ Findings reassure(const Facts& facts) {
   const Log& log = facts.log.value();
   if (facts.symptoms.gpu_left_idle) {
     return {idle_gpu(facts, *facts.symptoms.gpu_left_idle, Severity::error)};
+  }
+  if (facts.symptoms.layers_left_on_cpu && !log.stopped_by_fault && !log.unread_error) {
+    return {partly_on_cpu(*facts.symptoms.layers_left_on_cpu)};
   }
   if (facts.remarks.gpu_idle && is(log.gpu_listed, true)) {
     return {idle_gpu(facts, *facts.remarks.gpu_idle, Severity::note)};

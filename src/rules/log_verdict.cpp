@@ -90,6 +90,9 @@ std::string log_headline(const Facts& facts, const Log& log, const Diagnosis& di
       return "This text does not show why a GPU is not used. Run `whygpu` on that machine, or paste the program's "
              "whole output together with that of `nvidia-smi` and `python -m pip list`.";
     case Verdict::ok:
+      if (facts.symptoms.layers_left_on_cpu) {
+        return subject + " ran partly on the GPU, and partly on the CPU.";
+      }
       if (is(log.ran_on, Log::Device::gpu) || is(log.gpu_listed, true)) {
         return subject + (is(log.ran_on, Log::Device::gpu) ? " ran on the GPU" : " sees the GPU") +
                ", and nothing here needs mending.";

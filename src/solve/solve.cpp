@@ -80,7 +80,8 @@ bool breaks(Constraint constraint, const Release& build, const Target& target) {
         return !has_code_for(build, capability) || cudnn_lacks_gpu(build, capability);
       });
     case Constraint::driver:
-      return target.driver_cuda && *target.driver_cuda < least_driver_cuda(build, target);
+      return !target.driver_misfit.empty() ||
+             (target.driver_cuda && *target.driver_cuda < least_driver_cuda(build, target));
     case Constraint::python:
       return target.python && (!has(build.pythons, target.python_name()) || lacks_numpy(*target.python, target));
     default:
@@ -273,6 +274,9 @@ class Sifting {
   }
 
   Solution stopped_by_driver(const Version& runs) const {
+    if (!target_.driver_misfit.empty()) {
+      return {.obstacle = "No build can work: " + target_.driver_misfit + ".", .constraint = Constraint::driver};
+    }
     const auto need = [this](const Release& build) { return least_driver_cuda(build, target_); };
     const Version cuda = need(*std::ranges::min_element(builds_, {}, need));
     const std::optional<Version> driver =

@@ -36,6 +36,8 @@ struct Target {
   std::optional<Version> other_capability;
   /// It was found not to run here, whatever the tables say.
   std::optional<InstalledBuild> unfit;
+  /// Why the driver does not run the GPU at all, whatever the build. Mostly empty.
+  std::string driver_misfit;
 
   bool is_jetson() const;
   /// A Jetson on which the builds and NVIDIA's libraries on PyPI, which are for ARM servers, are not known to run.

@@ -32,6 +32,8 @@ def picks(report):
 
 
 class RequirementsCase(unittest.TestCase):
+    search_path = os.defpath
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory(prefix="whygpu files ")
         self.addCleanup(folder.cleanup)
@@ -42,7 +44,7 @@ class RequirementsCase(unittest.TestCase):
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
     def whygpu(self, *arguments, piped=""):
-        variables = {"PATH": os.defpath, "HOME": str(self.folder)}
+        variables = {"PATH": self.search_path, "HOME": str(self.folder)}
         command = [WHYGPU, *arguments]
         return subprocess.run(command, cwd=self.folder, env=variables, input=piped, capture_output=True, text=True)
 

@@ -41,6 +41,12 @@ class WhichBuild(RequirementsCase):
     def test_another_builds_pins_are_not_held_against_a_line(self):
         self.assertEqual(self.judge("torch==2.12.0+cu126\nnvidia-nccl-cu12==2.29.3")["verdict"], "ok")
 
+    def test_no_python_is_claimed_where_none_is_known(self):
+        self.search_path = str(self.folder)
+        report = self.judge("torch==2.1.0", LINUX[:-2])
+        self.assertIn("any Python", report["facts"]["requirements"]["judged_for"])
+        self.assertIn("--assume-python", " ".join(report["unchecked"]))
+
     def test_a_guess_is_shown_and_is_never_certain(self):
         pinned = self.judge("torch==2.8.0", WINDOWS)["findings"][0]
         self.assertEqual((pinned["certainty"], pinned["file"], pinned["line"]), ("certain", "requirements.txt", 1))
@@ -318,6 +324,25 @@ class Sets(RequirementsCase):
     def test_frameworks_agree_on_nvidias_packages(self):
         self.assertIn("tensorflow[and-cuda]==2.20.0", self.versions("torch==2.8 tensorflow")[1]["commands"][0])
         self.assertNotIn("[ctk]", self.versions("torch cupy")[1]["commands"][0])
+
+    def test_no_build_fits_a_driver_that_does_not_run_the_card(self):
+        for gpu, driver, cause in [
+            ("5090", "550.54", "driver-too-old"),
+            ("5090", "12.4", "driver-too-old"),
+            ("1060", "590.44", "driver-not-loaded"),
+        ]:
+            options = machine(gpu=gpu, driver=driver)
+            with self.subTest(gpu=gpu, driver=driver):
+                self.assertIn(("error", cause), alarms(self.judge("torch==2.7.1", options)))
+                for names in ["torch", "torch torchvision"]:
+                    code, answer = self.versions(names, options)
+                    self.assertEqual((code, answer["constraint"], answer["commands"]), (1, "driver", []))
+                    self.assertIn("Change the driver", answer["notes"][0])
+        for gpu, driver in [("5090", "570.26"), ("1060", "581.57")]:
+            self.assertEqual(self.versions("torch", machine(gpu=gpu, driver=driver))[0], 0)
+
+    def test_a_python_is_taken_as_it_prints_its_version(self):
+        self.assertEqual(self.versions("torch", machine(python="Python 3.12.1"))[1]["target"]["python"], "3.12")
 
     def test_the_constraint_is_named(self):
         for names, options, code, constraint in [

@@ -40,30 +40,75 @@ inline void try_manifest(std::string_view bytes) {
 }
 
 inline Strings manifest_seeds() {
-  return {
-      "# comment\n--extra-index-url=https://me:secret@download.pytorch.org/whl/cu118\ntorch==2.4.1 \\\n  "
-      "--hash=sha256:00\n"
-      "TorchAudio ; sys_platform == 'linux'\nxformers>=0.0.27,<0.0.29\n-c more.txt\n-e .[gpu]\n",
-      "-i https://example.org/simple\n-f https://data.pyg.org/whl/torch-2.4.0+cu121.html\nvllm\ntorch_scatter\n-r "
-      "loop.txt\n",
-      "tensorflow-gpu==2.4.0\njax[cuda12]\nonnxruntime\nonnxruntime-gpu==1.17.0\ncupy-cuda12x~=13.0\nnvidia-cublas-"
-      "cu11\n",
-      "torch==2.8.0+cu126\nhttps://example.org/"
-      "flash_attn-2.7.4%2Bcu12torch2.5cxx11abiFALSE-cp311-cp311-linux_x86_64.whl\n",
-      "[project]\nname = 'p'\nrequires-python = '>=3.10'\ndependencies = ['torch==2.7.0', 'torchvision', 'p[a]']\n"
-      "optional-dependencies.a = ['triton']\n[tool.uv]\nindex = [{ name = 'gpu', url = "
-      "'https://download.pytorch.org/whl/cu128' }]\n"
-      "[[tool.uv.sources.torch]]\nindex = 'gpu'\nmarker = \"sys_platform == 'linux'\"\n",
-      "[tool.poetry.dependencies]\npython = '^3.9'\ntorch = [{ version = '^2.1', source = 's', platform = 'linux' }]\n"
-      "tensorflow-cpu = '~2.15'\n[[tool.poetry.source]]\nname = 's'\nurl = 'https://download.pytorch.org/whl/cpu'\n",
-      "version = 1\n[[package]]\nname = 'p'\nsource = { virtual = '.' }\ndependencies = [{ name = 'torch', marker = "
-      "\"os_name == 'nt'\" }]\n"
-      "[[package]]\nname = 'torch'\nversion = '2.5.1'\nsource = { registry = 'https://pypi.org/simple' }\n"
-      "wheels = [{ url = 'https://example.org/torch-2.5.1-cp311-cp311-win_amd64.whl' }]\n",
-      "[[package]]\nname = 'torch'\nversion = '2.0.1'\nfiles = [{ file = "
-      "'torch-2.0.1-cp311-cp311-manylinux1_x86_64.whl' }]\n"
-      "[metadata]\nlock-version = '2.0'\npython-versions = '^3.10'\n",
-      "lock-version = '1.0'\n[[packages]]\nname = 'jaxlib'\nversion = '0.6.2'\nmarker = \"'gpu' not in extras\"\n"};
+  return {R"(# comment
+--extra-index-url=https://me:secret@download.pytorch.org/whl/cu118
+torch==2.4.1 \
+  --hash=sha256:00
+TorchAudio ; sys_platform == 'linux'
+xformers>=0.0.27,<0.0.29
+-c more.txt
+-e .[gpu]
+)",
+          R"(-i https://example.org/simple
+-f https://data.pyg.org/whl/torch-2.4.0+cu121.html
+vllm
+torch_scatter
+-r loop.txt
+)",
+          R"(tensorflow-gpu==2.4.0
+jax[cuda12]
+onnxruntime
+onnxruntime-gpu==1.17.0
+cupy-cuda12x~=13.0
+nvidia-cublas-cu11
+)",
+          R"(torch==2.8.0+cu126
+https://example.org/flash_attn-2.7.4%2Bcu12torch2.5cxx11abiFALSE-cp311-cp311-linux_x86_64.whl
+)",
+          R"([project]
+name = 'p'
+requires-python = '>=3.10'
+dependencies = ['torch==2.7.0', 'torchvision', 'p[a]']
+optional-dependencies.a = ['triton']
+[tool.uv]
+index = [{ name = 'gpu', url = 'https://download.pytorch.org/whl/cu128' }]
+[[tool.uv.sources.torch]]
+index = 'gpu'
+marker = "sys_platform == 'linux'"
+)",
+          R"([tool.poetry.dependencies]
+python = '^3.9'
+torch = [{ version = '^2.1', source = 's', platform = 'linux' }]
+tensorflow-cpu = '~2.15'
+[[tool.poetry.source]]
+name = 's'
+url = 'https://download.pytorch.org/whl/cpu'
+)",
+          R"(version = 1
+[[package]]
+name = 'p'
+source = { virtual = '.' }
+dependencies = [{ name = 'torch', marker = "os_name == 'nt'" }]
+[[package]]
+name = 'torch'
+version = '2.5.1'
+source = { registry = 'https://pypi.org/simple' }
+wheels = [{ url = 'https://example.org/torch-2.5.1-cp311-cp311-win_amd64.whl' }]
+)",
+          R"([[package]]
+name = 'torch'
+version = '2.0.1'
+files = [{ file = 'torch-2.0.1-cp311-cp311-manylinux1_x86_64.whl' }]
+[metadata]
+lock-version = '2.0'
+python-versions = '^3.10'
+)",
+          R"(lock-version = '1.0'
+[[packages]]
+name = 'jaxlib'
+version = '0.6.2'
+marker = "'gpu' not in extras"
+)"};
 }
 
 }  // namespace whygpu::fuzz

@@ -66,6 +66,18 @@ class Explain(SiteTest):
         expect(self.page.locator("#welcome")).to_be_visible()
         self.assertEqual(self.shown(), "")
 
+    def test_typing_after_a_file_says_that_the_file_is_left_out(self):
+        self.give(FAULT, "train.log")
+        self.answer_to(lambda: self.page.type("#text", "RTX 3060"))
+        expect(self.page.locator("#source")).to_contain_text("no longer about train.log")
+
+    def test_going_back_keeps_the_text_and_its_answer(self):
+        self.paste(FAULT)
+        self.page.get_by_role("link", name="Causes").click()
+        self.page.go_back()
+        expect(self.page.locator("#text")).to_have_value(FAULT)
+        expect(self.page.locator(".wg-cause")).to_have_text("cpu-only-build")
+
     def test_a_file_can_be_dropped_anywhere(self):
         self.page.evaluate(
             """text => {

@@ -6,6 +6,7 @@ import {cancel, LARGE_FILE, run} from './worker_client.js';
 
 /** A text box lays out all that it holds, which for more than this would freeze the page. */
 const LONGEST_TEXT_IN_BOX = 200_000;
+const NAME_OF_BOX = 'the text';
 
 const box = byId('text', HTMLTextAreaElement);
 const chooser = byId('file', HTMLInputElement);
@@ -120,8 +121,13 @@ async function answerAbout(file, scrolls) {
 
 /** @param {boolean} [scrolls] */
 function explainBox(scrolls = false) {
-  source.textContent = sourceAtFirst;
-  explain(box.value.trim() ? new File([box.value], 'the text') : null, scrolls);
+  if (input && input.name !== NAME_OF_BOX) {
+    source.replaceChildren(
+        'The answer is now about the text in the box alone, and no longer about ', element('b', '', input.name));
+  } else if (!box.value) {
+    source.textContent = sourceAtFirst;
+  }
+  explain(box.value.trim() ? new File([box.value], NAME_OF_BOX) : null, scrolls);
 }
 
 /** @param {File} file */
@@ -163,7 +169,7 @@ async function showExample(name) {
   }
 }
 
-const explainAfterPause = afterPause(() => box.value || input?.name === 'the text' ? explainBox() : null, 200);
+const explainAfterPause = afterPause(() => box.value || input?.name === NAME_OF_BOX ? explainBox() : null, 200);
 box.addEventListener('input', (event) => {
   if (event instanceof InputEvent && event.inputType === 'insertFromPaste') {
     explainBox(true);
@@ -214,3 +220,5 @@ presetSystem(form);
 run({warmUp: true});
 // Something may have been pasted while this script was loading.
 explainBox();
+// After "Back", the browser puts the text into the box again, and sends no input event.
+addEventListener('pageshow', () => setTimeout(() => input ? null : explainBox()));

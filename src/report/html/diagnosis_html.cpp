@@ -20,11 +20,10 @@ struct Look {
   std::string_view words;
 };
 
-/// In the order of ChainLink::State.
-constexpr Look kLinkLooks[] = {{"bad", "✕", "broken"},         {"bad", "✕", "likely broken"},
-                               {"warn", "!", "maybe broken"},  {"warn", "!", "warning"},
-                               {"grey", "–", "none found"},    {"grey", "?", "assumed"},
-                               {"grey", "?", "not confirmed"}, {"good", "✓", "ok"}};
+/// In the order of ChainLink::State. `{}` is the link's trouble.
+constexpr Look kLinkLooks[] = {
+    {"bad", "✕", "{}"},          {"bad", "✕", "likely {}"}, {"warn", "!", "maybe {}"},      {"warn", "!", "warning"},
+    {"grey", "–", "none found"}, {"grey", "?", "assumed"},  {"grey", "?", "not confirmed"}, {"good", "✓", "ok"}};
 
 Look verdict_look(const Diagnosis& diagnosis, const Facts& facts, const Chain& chain) {
   if (diagnosis.verdict == Verdict::problem) {
@@ -41,7 +40,14 @@ Look verdict_look(const Diagnosis& diagnosis, const Facts& facts, const Chain& c
   const bool reaches_gpu = facts.log
                                ? is(facts.log->gpu_listed, true)
                                : facts.machine.has_any_gpu() && chain[kFrameworkLink].state == ChainLink::State::ok;
-  return reaches_gpu ? Look{"good", "✓", "No fault found"} : Look{"grey", "i", "No fault found"};
+  if (reaches_gpu) {
+    return {"good", "✓", "No fault found"};
+  }
+  if (chain[kCardLink].state == ChainLink::State::absent) {
+    return {"grey", "i", "No GPU to use"};
+  }
+  return {"grey", "i",
+          chain[kFrameworkLink].state == ChainLink::State::absent ? "No framework installed" : "No fault found"};
 }
 
 Markup styled(std::string_view tag, std::string_view name, const Markup& inside) {
@@ -96,8 +102,8 @@ Markup chain_html(const Chain& chain) {
     const Look& look = kLinkLooks[static_cast<std::size_t>(link.state)];
     items += styled("li", look.colour,
                     sign_html(look) + Markup::element("b", Markup::text(link.title)) + Markup::text(" ") +
-                        styled("span", "state", Markup::text(look.words)) + Markup::text(" ") +
-                        styled("span", "detail", Markup::text(link.detail)));
+                        styled("span", "state", Markup::text(fmt::format(fmt::runtime(look.words), link.trouble))) +
+                        Markup::text(" ") + styled("span", "detail", Markup::text(link.detail)));
   }
   return Markup::element(R"(ol class="wg-chain" aria-label="What a program needs to use a GPU")", items);
 }

@@ -62,6 +62,15 @@ TEST(ChainOfAText, MarksTheLinksThatMayBeBroken) {
   EXPECT_EQ(states_of(read_log("ValueError: shapes differ")), "? ? ? ? ?");
 }
 
+TEST(ChainOfAText, DoesNotCallASoundCardBroken) {
+  for (const auto& [text, trouble] :
+       {std::pair{"torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB", "full"},
+        {"CUDA_VISIBLE_DEVICES=-1\nRuntimeError: No CUDA GPUs are available", "out of reach"}}) {
+    const Facts facts = read_log(text);
+    EXPECT_EQ(chain_of(diagnose(facts), facts)[kCardLink].trouble, trouble) << text;
+  }
+}
+
 TEST(ChainOfAText, IsSoundOnlyAfterARunOnTheGpu) {
   EXPECT_EQ(states_of(read_log("Num GPUs Available: 1")), "? ? ? ? ?");
   EXPECT_EQ(states_of(read_log("llm_load_tensors: offloaded 33/33 layers to GPU")), "ok ok ? ok ?");

@@ -271,6 +271,24 @@ TEST(LogRules, AnInstalledDriverThatFindsNoDeviceIsAFaultUnlessTheWorkGoesOn) {
   expect_answers({{no_device, "device-hidden"}, {no_device + "Epoch 1/5\n", "ok"}});
 }
 
+TEST(LogRules, SomeoneElsesRunOnTheGpuIsNoAllClear) {
+  expect_answers({{"The tutorial prints tensor([1.], device='cuda:0') and that is all.", "unknown"},
+                  {"His gives tensor([1.], device='cuda:0') but mine stays on the CPU.", "unknown"},
+                  {"tensor([1.], device='cuda:0')", "ok"}});
+}
+
+TEST(LogRules, LayersThatStayOnTheCpuAreAWarning) {
+  const std::string few = "load_tensors: offloaded 2/81 layers to GPU\n";
+  EXPECT_EQ(diagnose(read_log(few)).findings.at(0).severity, Severity::warning);
+  EXPECT_TRUE(contains(own_words_for(few), "partly on the CPU"));
+  EXPECT_FALSE(contains(own_words_for(few + "load_tensors: offloaded 81/81 layers to GPU\n"), "partly"));
+}
+
+TEST(LogRules, AFrameworksReleaseIsNotItsCuda) {
+  const Facts facts = read_log(">>> print(torch.__version__, torch.version.cuda)\n2.5.1+cu121 12.1\n" + kTorchSeesNone);
+  EXPECT_EQ(facts.frameworks.at(0).build.cuda->value.text(), "12.1");
+}
+
 TEST(LogRules, AJetsonGetsNoBuildForAnotherProcessor) {
   EXPECT_TRUE(contains(own_words_for(kJaxFellBack), "pip install"));
   const std::string text = "On my Jetson:\nRuntimeError: Unable to load cuDNN. Is it installed?\n" + kJaxFellBack;
