@@ -5,6 +5,7 @@
 
 #include "data/indexes.h"
 #include "packaging/specifier.h"
+#include "solve/library_needs.h"
 
 namespace whygpu {
 namespace {
@@ -98,6 +99,11 @@ std::string system_and_python(const Target& target, bool with_python) {
                      target.os == Os::windows ? "Windows" : "Linux", target.arch == Arch::aarch64 ? " on ARM" : "");
 }
 
+/// A resolved list has Linux's packages only where it was resolved for Linux.
+bool may_not_fit(const Listing& listing, const Entry& entry) {
+  return is_tagged(entry) || (is_only_for_linux(entry.name) && !listing.is_resolved && entry.address.empty());
+}
+
 }  // namespace
 
 Route route_of(const Listing& listing, const std::string& package, const std::string& index) {
@@ -126,7 +132,8 @@ std::vector<Ask> asks_of(const Listing& listing, const std::vector<Entry>& entri
       Ask* ask = first_where(asks, [&entry](const Ask& one) { return one.name == entry.name; });
       // These two come with other packages, so a constraint on them counts without a line that asks for them.
       const bool is_wanted = is_asked || entry.name == "numpy" || entry.name == "torch";
-      if (ask == nullptr && is_wanted && (bears_on_gpu(entry.name) || (is_tagged(entry) && asks.size() < kMostAsks))) {
+      if (ask == nullptr && is_wanted &&
+          (bears_on_gpu(entry.name) || (may_not_fit(listing, entry) && asks.size() < kMostAsks))) {
         ask = &asks.emplace_back(Ask{.name = entry.name, .route = route_of(listing, entry.name, entry.index)});
       }
       if (ask != nullptr) {

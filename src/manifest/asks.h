@@ -67,7 +67,7 @@ struct Picking {
 /// Those that its line allows, the newest first. If any has a wheel for the target, only such.
 std::vector<PublishedWheels> allowed_releases(const Ask& ask, std::vector<PublishedWheels> releases,
                                               const Target& target);
-/// One for each package that bears on a GPU, or whose version says that it is an add-on.
+/// One for each package that bears on a GPU, whose version says that it is an add-on, or that only Linux has.
 std::vector<Ask> asks_of(const Listing& listing, const std::vector<Entry>& entries);
 Route route_of(const Listing& listing, const std::string& package, const std::string& index);
 /// 12.1 for "cu121", and 12 for "cu12" or "cuda12", anywhere in the text. Empty if it has none.

@@ -8,6 +8,7 @@
 #include "data/releases.h"
 #include "manifest/asks.h"
 #include "packaging/specifier.h"
+#include "solve/library_needs.h"
 
 namespace whygpu {
 namespace {
@@ -133,6 +134,16 @@ void pick_numpy(const Picking& picking, bool has_other_packages) {
   picking.manifest().picks.push_back(std::move(pick));
 }
 
+void pick_libraries_for_linux(const Picking& picking) {
+  for (const Ask& ask : picking.asks) {
+    if (is_only_for_linux(ask.name) && picking.target.os == Os::windows) {
+      Pick pick = picking.start_pick(ask, ask.name, ask.pinned);
+      pick.no_wheel = "has no wheel for Windows";
+      picking.add(std::move(pick), {.name = ask.name, .title = ask.name, .gpu_package = GpuPackage()});
+    }
+  }
+}
+
 void list_unjudged(const Listing& listing, const Selection& selection, Facts& facts) {
   std::set<std::string> listed;
   for (const Package& package : facts.python.value().packages) {
@@ -215,6 +226,7 @@ void foresee(const Listing& listing, const Listing* project, const Foresight& fo
     }
   }
   pick_numpy(picking, selection.entries.size() > 1);
+  pick_libraries_for_linux(picking);
   add_listed_supplies(selection.entries, manifest);
   list_unjudged(listing, selection, facts);
 }

@@ -6,29 +6,9 @@
 namespace whygpu {
 namespace {
 
-/// The parser limits how deep values are nested, but recurses through a dotted key of any length.
-void refuse_deep_keys(const ManifestFile& file) {
-  constexpr int kMostDots = 500;
-  std::size_t line = 1;
-  int dots = 0;
-  for (const char letter : file.text) {
-    if (letter == '.' && ++dots > kMostDots) {
-      refuse_line(file, line, "a key has too many parts");
-    }
-    dots = letter == '\n' || letter == '=' || letter == ',' ? 0 : dots;
-    line += letter == '\n' ? 1 : 0;
-  }
-}
-
 toml::table parsed_toml(const ManifestFile& file) {
-  refuse_deep_keys(file);
-  // Nothing that is read here has other letters. toml++ 3.3 runs off its tables for some of them, and its columns would
-  // not be bytes.
-  std::string ascii = file.text;
-  std::ranges::replace_if(
-      ascii, [](char byte) { return (byte & 0x80) != 0; }, '?');
   try {
-    return toml::parse(ascii);
+    return parse_as_ascii(file.text);
   } catch (const toml::parse_error& error) {
     // What follows may quote the file.
     const std::string what(error.description());

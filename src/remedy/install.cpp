@@ -58,6 +58,14 @@ Strings only_removed(const PackageChange& change) {
   return names;
 }
 
+/// A text does not tell which build is there, so only a requirement that names its build is sure to replace it.
+Strings to_remove_first(const Facts& facts, PackageChange change) {
+  if (facts.log) {
+    std::erase_if(change.requirements, [](const std::string& one) { return !contains(one, "+"); });
+  }
+  return only_removed(change);
+}
+
 Strings index_arguments(const Facts& facts, const PackageChange& change) {
   if (change.index.empty() || change.from_pypi.empty()) {
     return change.index.empty() ? Strings() : Strings{"--index-url", change.index};
@@ -94,8 +102,7 @@ Strings environment_commands(const Facts& facts, const PackageChange& change) {
       seem_installed.push_back(text);
     }
   }
-  // A text does not tell which build is there.
-  if (const Strings first_out = facts.log ? change.removed : only_removed(change); !first_out.empty()) {
+  if (const Strings first_out = to_remove_first(facts, change); !first_out.empty()) {
     commands = uninstall_commands(facts, first_out);
   }
   if (!seem_installed.empty() && !facts.log) {

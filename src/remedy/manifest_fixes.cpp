@@ -107,7 +107,7 @@ class ManifestFixes {
   Ways other_addon_release(const Framework& addon) const {
     const Pick& pick = *manifest_.pick_of(addon.name);
     const Framework* host = facts_.host_of(addon);
-    if (is_listed_addon(addon.name) && !is_published_for(addon.name, target_)) {
+    if (is_only_for_linux(addon.name) || (is_listed_addon(addon.name) && !is_published_for(addon.name, target_))) {
       const std::string elsewhere =
           target_.os == Os::windows ? "sys_platform == 'linux'" : "platform_machine != 'aarch64'";
       return advice("leave it out on this system, if the program can do without it",

@@ -129,7 +129,9 @@ std::string uv_settings(System& system, const Process& process, const Python& py
   toml::table merged;
   for (const std::string& file : uv_files(system, process, python)) {
     try {
-      toml::table settings = toml::parse(system.read(file).or_empty());
+      const std::string text = system.read(file).or_empty();
+      parse_as_ascii(text);  // Only to refuse a damaged file safely: the paths must keep their letters.
+      toml::table settings = toml::parse(text);
       if (toml::table* own = file.ends_with("pyproject.toml") ? settings["tool"]["uv"].as_table() : &settings) {
         merge_kept_settings(*own, path::parent(file), merged);
       }

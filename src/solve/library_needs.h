@@ -13,6 +13,12 @@ namespace whygpu {
 /// own: enough to choose by, but not to blame a file.
 std::vector<Requirement> library_needs(const Release& build);
 
+/// NVIDIA publishes no wheel of these for Windows. `pip freeze` on Linux lists them all the same.
+inline bool is_only_for_linux(std::string_view package) {
+  return package.starts_with("nvidia-nccl") || package.starts_with("nvidia-nvshmem") ||
+         package.starts_with("nvidia-cufile");
+}
+
 /// CuPy's extra asks for a whole toolkit, and is left out beside a PyTorch that brings the libraries.
 inline bool asks_for_toolkit(const Release& build) { return contains(build.pip_arguments.front(), "[ctk]"); }
 

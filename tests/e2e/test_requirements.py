@@ -116,6 +116,12 @@ class Faults(RequirementsCase):
                 "library-wrong-version",
                 "torch==2.8.0\nonnxruntime-gpu==1.19.2\nnumpy<2",
             ),
+            (
+                "torch==2.8.0+cu128\nnvidia-nccl-cu12==2.27.3",
+                WINDOWS,
+                "platform-unsupported",
+                "torch==2.8.0+cu128\nnvidia-nccl-cu12==2.27.3; sys_platform == 'linux'",
+            ),
             ("triton==2.0.0\ntorch==2.8.0", LINUX, "platform-unsupported", "triton\ntorch==2.8.0"),
             ("torch==2.7.0\ntriton==3.0.0", LINUX, "package-conflict", "torch==2.7.0"),
             ("torch==2.5.1\ntorch==2.7.0", LINUX, "package-conflict", "torch==2.7.0\ntorch==2.7.0"),

@@ -133,7 +133,7 @@ Strings records_of_brought_builds(System& system, const Python& python, const st
 
 Strings project_records(System& system, const Python& python, const std::string& text) {
   try {
-    const ProjectRecords records(python, toml::parse(text));
+    const ProjectRecords records(python, parse_as_ascii(text));
     Strings fields = records.fields();
     static const RE2 uv_table(R"((?m)^\s*\[\s*tool\.uv\s*\])");
     append(fields, RE2::PartialMatch(text, uv_table) ? Strings{"uv", "", "", "", ""} : Strings());

@@ -57,6 +57,15 @@ TEST_F(ProjectEdits, OnlyItsTablesOfDependenciesAreRead) {
   EXPECT_THAT(project().dependencies, IsEmpty());
 }
 
+TEST_F(ProjectEdits, NoLetterOrDepthUpsetsTheParser) {
+  write("\xEF\xBB\xBF[project]\ndescription = \"\"\"Un \\\n  été\"\"\"\ndependencies = ['torch']");
+  EXPECT_EQ(project().dependencies.size(), 1U);
+  for (const std::string& key : {std::string("é"), join(Strings(100'000, "a"), ".")}) {
+    write("[project]\ndependencies = ['torch']\n" + key + " = 1\n");
+    EXPECT_THAT(project().dependencies, IsEmpty());
+  }
+}
+
 TEST_F(ProjectEdits, OtherSystemsAndOlderPythonsKeepWhatTheyHad) {
   write("[project]\nrequires-python = '>=3.9'\ndependencies = ['torch>=2.15']");
   EXPECT_THAT(shown(to_cuda), testing::IsSupersetOf(
