@@ -99,6 +99,8 @@ class Requirements(SiteTest):
         expect(self.page.get_by_label("Card")).to_have_attribute("aria-invalid", "true")
         self.page.get_by_label("Card").fill("RTX 4090")
         self.page.get_by_label("Driver").fill("580")
+        expect(self.page.locator(".wg-verdict.wg-grey")).to_be_visible()
+        self.page.fill("[name=python]", "3.12")
         expect(self.page.locator(".wg-verdict.wg-good")).to_be_visible()
         self.assertEqual(self.links(), ["grey", "grey", "good", "good", "good"])
 
