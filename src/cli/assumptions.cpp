@@ -91,7 +91,7 @@ Target assumed_target(const AssumedSystem& assumed, Facts& facts) {
 }
 
 std::string step_past(Constraint constraint, bool is_pinned) {
-  const std::string unpin = is_pinned ? ", or leave out the == to see which release fits" : "";
+  const std::string unpin = is_pinned ? ", or leave out the versions to see which release fits" : "";
   switch (constraint) {
     case Constraint::driver:
       return "Change the driver" + unpin + ". NVIDIA's are at " + std::string(kDriverDownloads);
@@ -100,7 +100,7 @@ std::string step_past(Constraint constraint, bool is_pinned) {
     case Constraint::gpu:
       return "No setting or driver changes that. Use the CPU or another card" + unpin + ".";
     default:
-      return is_pinned ? "Leave out the == to see which release fits." : "";
+      return is_pinned ? "Leave out the versions to see which releases fit." : "";
   }
 }
 

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "facts/framework_names.h"
 #include "inspect/inspect.h"
+#include "packaging/specifier.h"
 #include "remedy/install.h"
 #include "remedy/install_conda.h"
 #include "solve/sets.h"
@@ -19,31 +20,53 @@ struct SetAnswer {
   Strings notes;
 };
 
-[[noreturn]] void refuse_name(const std::string& name) {
+/// A name that is near none of those that whygpu knows may stand beside one of them, as it would after `pip install`.
+void refuse_if_mistyped(const std::string& name, bool stands_alone) {
   Strings known = framework_spellings();
   for (const auto& addon : data::kAddons) {
     known.emplace_back(addon.name);
   }
-  throw UnknownName(
-      "`" + name + "` is no framework",
-      ", nor an add-on that whygpu knows. The frameworks are " + framework_names() + "; see `whygpu --help`", name,
-      nearest_name(name, known));
+  if (const std::string nearest = nearest_name(name, known); stands_alone || !nearest.empty()) {
+    throw UnknownName(
+        "`" + name + "` is no framework",
+        ", nor an add-on that whygpu knows. The frameworks are " + framework_names() + "; see `whygpu --help`", name,
+        nearest);
+  }
 }
 
-/// An add-on whose wheels are in no table becomes a note.
+std::string typed_name(const std::string& word) { return word.substr(0, word.find_first_of("=<>!~[")); }
+
+bool is_known_name(const std::string& word) {
+  return addon_with(normal_package_name(typed_name(word))) != nullptr || find_framework(typed_name(word)) != nullptr;
+}
+
+/// "==2.8" stands for the series.
+std::string typed_versions(const std::string& word) {
+  const std::string versions = word.substr(std::min(word.find_first_of("=<>!~"), word.size()));
+  if (!versions.starts_with('=')) {
+    for (const Clause& clause : split_clauses(versions)) {
+      typed_version(clause.bound, word);
+    }
+    return versions;
+  }
+  const std::string version = trim(versions, " =v");
+  return "==" + (typed_version(version, word).size() < 3 ? Version::of(version).text() + ".*" : version);
+}
+
+/// A package whose wheels are in no table becomes a note.
 std::vector<Wanted> wanted_packages(const Strings& typed, Strings& notes) {
   std::vector<Wanted> wanted;
+  bool needs_host = false;
   for (const std::string& word : typed) {
-    const std::size_t equals = std::min(word.find('='), word.size());
-    const std::string name = word.substr(0, equals);
-    const std::string version = trim(word.substr(equals), " =v");
-    const bool is_series = equals < word.size() && typed_version(version, word).size() < 3;
-    const std::string versions =
-        version.empty() ? "" : "==" + (is_series ? Version::of(version).text() + ".*" : version);
-    const auto* addon = addon_with(normal_package_name(name));
-    if (addon == nullptr && find_framework(name) == nullptr) {
-      refuse_name(name);
+    const std::string name = typed_name(word);
+    if (!is_known_name(word)) {
+      refuse_if_mistyped(name, std::ranges::none_of(typed, is_known_name));
+      notes.push_back(printable(name) + " is left out, since it is not in whygpu's tables. Install it afterwards.");
+      continue;
     }
+    const std::string versions = typed_versions(word);
+    const auto* addon = addon_with(normal_package_name(name));
+    needs_host |= addon != nullptr;
     if (addon != nullptr && !(is_listed_addon(addon->name) && addon->name != "triton")) {
       const std::string way = addon->compiles
                                   ? "PyPI has no wheel of it, so pip compiles it afterwards, with --no-build-isolation"
@@ -58,7 +81,7 @@ std::vector<Wanted> wanted_packages(const Strings& typed, Strings& notes) {
       wanted.push_back({known, versions});
     }
   }
-  if (!notes.empty() && std::ranges::find(wanted, kHostOfAddons, &Wanted::name) == wanted.end()) {
+  if (needs_host && !notes.empty() && std::ranges::find(wanted, kHostOfAddons, &Wanted::name) == wanted.end()) {
     wanted.push_back({std::string(kHostOfAddons)});
   }
   return wanted;

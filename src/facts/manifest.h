@@ -84,6 +84,8 @@ struct Editable {
   std::map<std::string, Binding> bindings;
   std::multimap<std::string, Binding> bindings_elsewhere;  ///< Those for other machines.
   Strings lists_with_builds;  ///< The other extras and groups, each of which names an index for PyTorch.
+  std::string pythons;        ///< Those that the project is for: ">=3.10".
+  std::optional<Place> place_of_pythons;
   std::optional<Opening> new_declaration;
   Declaration::Form new_form = Declaration::Form::requirement;
   std::optional<Opening> new_binding;
@@ -119,6 +121,8 @@ struct Pick {
   bool refuses_host = false;
   /// By the tables it does not run on the GPU, whatever its list of GPU code says.
   bool misses_gpu = false;
+  /// It names a build of PyTorch's index, and the file does not name that index.
+  bool lacks_index = false;
   bool finds_wheels = false;  ///< It looks in NVIDIA's packages, whoever has brought them.
 
   /// ", from PyPI", where the line itself does not tell.

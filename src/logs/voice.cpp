@@ -75,9 +75,12 @@ bool is_denied(const std::string& clause, const std::string& after, Utterance ut
   static const RE2 kNotThere(R"((?i)^[\d.]*(?: (?:is|was|are)(?: not|n't) (?:installed|used|involved|in use)\b|)"
                              R"(=(?:false|off)\b|\??: ?(?:no|n/a)\b *(?:\n|$)))",
                              RE2::Latin1);
-  static const RE2 kNotSeen(R"((?i)(?:\b(?:i|we))" + kNot + R"( (?:get|getting|got|see|seen|seeing|had|hit))" +
-                                R"(|\b(?:it|this|that))" + kNot + R"(|\bthere (?:is|was) no))" + kFillers,
-                            RE2::Latin1);
+  static const RE2 kNotSeen(
+      R"((?i)(?:\b(?:i|we))" + kNot + R"( (?:get|getting|got|see|seen|seeing|had|hit))" +
+          R"(|\b(?:i|we)(?:'ve| have)?(?: already| finally| just)? (?:fixed|solved|resolved|got past|got rid of))" +
+          R"((?: (?:the|that))?(?: error)?)" + R"(|\b(?:it|this|that))" + kNot + R"(|\bthere (?:is|was) no))" +
+          kFillers,
+      RE2::Latin1);
   return utterance == Utterance::fact ? RE2::PartialMatch(clause, kNotMine) || RE2::PartialMatch(after, kNotThere)
                                       : RE2::PartialMatch(clause, kNotSeen);
 }

@@ -130,6 +130,15 @@ void pick_numpy(const Picking& picking, bool has_other_packages) {
                     "hold it back",
                     pick.version)};
   }
+  if (is_pinned && !releases.empty() && ask.wheels.empty() && !picking.listing.is_resolved &&
+      !picking.facts.frameworks.empty()) {
+    picking.require_wheel(releases.front(), pick);
+  }
+  if (!pick.no_wheel.empty() && ask.wheels.empty()) {
+    pick.guesses.emplace_back("it does not compile from source here");
+    picking.add(std::move(pick), {.name = ask.name, .title = "NumPy", .gpu_package = GpuPackage()});
+    return;
+  }
   picking.facts.python.value().packages.push_back({pick.name, pick.version});
   picking.manifest().picks.push_back(std::move(pick));
 }

@@ -59,6 +59,9 @@ class FrameworkPicker {
         (framework_.build.uses_cuda() || !release->pythons.empty())) {
       picking_.require_wheel(*release, pick_);
     }
+    if (pins_parts_apart()) {
+      framework_.left_open = "whether its parts, which are pinned to different releases, install together";
+    }
     if (has_rival()) {
       framework_.left_open = "which of its packages is installed last, and so decides the build";
       pick_.rivals.emplace_back(members_.back()->place, members_.back()->line);
@@ -91,6 +94,14 @@ class FrameworkPicker {
       pick_ = picking_.start_pick(ask, framework_.name, std::string(twin->stub));
       pick_.no_wheel = fmt::format("is only a stub under the name {}, which refuses to install", ask.name);
     }
+  }
+
+  /// The extra for CUDA asks for parts of its own release, or of one near it.
+  bool pins_parts_apart() const {
+    const auto is_apart = [this](const Ask* one) { return !one->pinned.empty() && one->pinned != pick_.version; };
+    return !traits_.plugins.empty() && !picking_.listing.is_resolved && framework_.build.uses_cuda() &&
+           std::ranges::any_of(members_, is_apart) &&
+           std::ranges::any_of(members_, [](const Ask* one) { return !one->extras.empty(); });
   }
 
   bool has_rival() const {

@@ -40,7 +40,8 @@ class PytorchPicker {
         builds_(published_builds(kHostOfAddons, target_.os, {}, target_.arch)) {
     for (const Ask& ask : picking.asks) {
       if (is_listed_addon(ask.name) && !ask.from_source) {
-        addons_.push_back({&ask, allowed_releases(ask, published_wheels(ask.name, target_), target_)});
+        const std::vector<PublishedWheels> all = published_wheels(ask.name, target_);
+        addons_.push_back({&ask, allowed_releases(ask, all, target_), all});
       }
     }
     // One that pins the others decides first.
@@ -77,6 +78,15 @@ class PytorchPicker {
   struct Addon {
     const Ask* ask;
     std::vector<PublishedWheels> releases;
+    std::vector<PublishedWheels> all;  ///< Also those that the line rules out, or that have no wheel here.
+
+    /// Where no wheel takes a pinned PyTorch, the installer goes back to the source code of a release that does.
+    const PublishedWheels* source_for(const std::string& host) const {
+      return first_where(all, [&](const PublishedWheels& one) {
+        return satisfies(one.version, ask->versions) && !one.need_of(kTorch).empty() &&
+               satisfies(host, one.need_of(kTorch));
+      });
+    }
   };
   struct Choice {
     const Ask* ask;
@@ -146,6 +156,12 @@ class PytorchPicker {
         return takes_host(one) && refuser(one) == nullptr && build_for(*addon.ask, one);
       });
       release = release != nullptr ? release : first_where(addon.releases, takes_host);
+      if (release == nullptr && torch != nullptr && !torch->pinned.empty()) {
+        if (const PublishedWheels* source = addon.source_for(host)) {
+          choices.push_back({addon.ask, source});
+          continue;
+        }
+      }
       release = release == nullptr && !addon.releases.empty() ? &addon.releases.front() : release;
       choices.push_back(release == nullptr ? Choice{addon.ask}
                                            : Choice{addon.ask, release, refuser(*release), !takes_host(*release)});
@@ -270,8 +286,11 @@ class PytorchPicker {
     }
     if (!ask.local.empty() && ask.wheels.empty() && !has(ask.route.builds, host_.index) && ask.route.foreign.empty()) {
       index_is_named_elsewhere_ = !picking_.listing.is_resolved;
-      picking_.facts.unchecked.push_back(
-          fmt::format("where {} comes from: PyPI has no such build, and the file names no index that has", ask.line));
+      host_.lacks_index = index_is_named_elsewhere_ && ask.local == host_.index && is_listed_index(host_.index);
+      if (!host_.lacks_index) {
+        picking_.facts.unchecked.push_back(
+            fmt::format("where {} comes from: PyPI has no such build, and the file names no index that has", ask.line));
+      }
     }
     if (ask.name != kTorch) {
       host_.no_wheel = "is named torch on PyPI, and the package pytorch only stops with that message";

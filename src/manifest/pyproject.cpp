@@ -46,6 +46,12 @@ class PyprojectReader {
     listing_.kind = Manifest::Kind::project;
     listing_.pythons =
         project["requires-python"].value_or(versions_from_poetry(text_at(poetry_["dependencies"]["python"])));
+    if (const TomlView pythons =
+            project["requires-python"] ? project["requires-python"] : poetry_["dependencies"]["python"];
+        pythons.is_string()) {
+      editable_.pythons = listing_.pythons;
+      editable_.place_of_pythons = places_.of(pythons);
+    }
     own_name_ = normal_package_name(project["name"].value_or(text_at(poetry_["name"])));
     const bool names_indexes = uv_["index"] || uv_["sources"];
     editable_.tool = poetry_ && !names_indexes ? Editable::Tool::poetry : Editable::Tool::uv;

@@ -120,6 +120,9 @@ class FileEditor {
       move_other_systems(wanted.name, index, change.published_in);
     }
     bound_in_entry_ = false;
+    if (!change.first_python.empty()) {
+      raise_pythons(change.first_python);
+    }
   }
 
   std::optional<std::vector<LineEdit>> finish() {
@@ -158,6 +161,14 @@ class FileEditor {
 
   void put(const std::optional<Opening>& opening, const TomlFields& fields) {
     put(opening, toml_table(fields, opening && opening->as_lines));
+  }
+
+  void raise_pythons(const Version& first) {
+    std::string pythons = ">=" + first.text();
+    for (const Clause& clause : split_clauses(file_.pythons)) {
+      pythons += clause.is_upper_bound() ? "," + clause.test + clause.bound : "";
+    }
+    splices_.push_back({file_.place_of_pythons.value(), toml_string(pythons)});
   }
 
   /// Has the file name that folder of PyTorch's index.

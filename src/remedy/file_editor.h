@@ -19,6 +19,8 @@ struct FileChange {
   std::string only_where;
   /// The folders of PyTorch's index that have its release. Another system's, if it is none of them, has to move too.
   Strings published_in;
+  /// The project is to give up the Pythons before this one.
+  Version first_python;
 };
 
 /// Empty if the file says all that already. Nothing if it is written in a way that cannot be carried on.

@@ -39,9 +39,13 @@ class ManifestFixes {
       const auto addons = framework.name == kHostOfAddons ? addons_beside(build, "") : std::vector<PublishedWheels>();
       if (addons && (!must_suit_tags || suits_tags(build))) {
         const bool is_back = build.version < framework.build.release();
-        return advice(fmt::format("take {} {} for CUDA {}{}", framework.title, build.version.text(), build.cuda.text(),
-                                  is_back ? ", a step back from " + framework.build.release().text() : ""),
-                      changes_for(framework, build, *addons));
+        return advice(
+            fmt::format("take {} {} for CUDA {}{}{}", framework.title, build.version.text(), build.cuda.text(),
+                        is_back ? ", a step back from " + framework.build.release().text() : "",
+                        leaves_series(framework, build) && pins_unknown_packages()
+                            ? ". If the installer then refuses another of the file's pins, delete that one"
+                            : ""),
+            changes_for(framework, build, *addons));
       }
     }
     if (must_suit_tags) {
@@ -52,6 +56,29 @@ class ManifestFixes {
                                "with their names tells which stands in the way"
                              : (alone.constraint == Constraint::driver ? "update the NVIDIA driver first. " : "") +
                                    alone.obstacle}};
+  }
+
+  Ways name_index(const Framework& host) const {
+    const std::string& index = manifest_.pick_of(host.name)->index;
+    std::vector<FileChange> changes;
+    for (const Pick& pick : manifest_.picks) {
+      if (pick.index == index && contains(pick.line, "+" + index)) {
+        changes.push_back({pick.name + "==" + pick.version, index});
+      }
+    }
+    return advice("name that index", changes);
+  }
+
+  /// The nearest that has a wheel, and of the same major if there is one.
+  Ways other_numpy() const {
+    const Version now = Version::of(manifest_.pick_of("numpy")->version);
+    std::vector<PublishedWheels> releases = published_wheels("numpy", target_);
+    std::erase_if(releases, [this](const PublishedWheels& one) { return one.lack_on(target_) != Constraint::none; });
+    const auto nearest = std::ranges::min_element(releases, {}, [&now](const PublishedWheels& one) {
+      const Version version = Version::of(one.version);
+      return std::abs((version[0] - now[0]) * 100 + version[1] - now[1]);
+    });
+    return nearest == releases.end() ? Ways() : advice("take a NumPy that has one", {{"numpy==" + nearest->version}});
   }
 
   /// A project that offers a choice of builds is used by choosing.
@@ -107,6 +134,9 @@ class ManifestFixes {
   Ways other_addon_release(const Framework& addon) const {
     const Pick& pick = *manifest_.pick_of(addon.name);
     const Framework* host = facts_.host_of(addon);
+    if (addon.name == "numpy") {
+      return other_numpy();
+    }
     if (is_only_for_linux(addon.name) || (is_listed_addon(addon.name) && !is_published_for(addon.name, target_))) {
       const std::string elsewhere =
           target_.os == Os::windows ? "sys_platform == 'linux'" : "platform_machine != 'aarch64'";
@@ -188,6 +218,83 @@ class ManifestFixes {
     return {command_line(words, facts_.machine.host.shell)};
   }
 
+  static bool leaves_series(const Framework& framework, const Release& build) {
+    return build.version.first(2) != framework.build.release().first(2);
+  }
+
+  bool pins_unknown_packages() const {
+    return std::ranges::any_of(facts_.not_judged, [](const auto& one) { return !one.first.version.empty(); }) &&
+           !manifest_.is_resolved;
+  }
+
+  const Declaration* declaration_of(std::string_view name) const {
+    return manifest_.editable ? first_where(manifest_.editable->declarations,
+                                            [name](const Declaration& one) { return one.name == name; })
+                              : nullptr;
+  }
+
+  /// A project is locked for all of its Pythons, so it cannot pin a release that lacks the oldest.
+  void suit_projects_pythons(const Framework& framework, const Release& build, FileChange& own) const {
+    const Version& first = build.first_python;
+    const std::string before = Version{first[0], first[1] - 1}.text();
+    if (!manifest_.editable || !manifest_.editable->place_of_pythons ||
+        !satisfies(before + ".99", manifest_.editable->pythons)) {
+      return;
+    }
+    const Declaration* declared = declaration_of(parse_requirement(own.requirement).name);
+    if (declared != nullptr && own.index.empty() && build.version == framework.build.release()) {
+      own.requirement = own.requirement.substr(0, own.requirement.find("==")) + declared->versions;
+    } else {
+      own.first_python = first;
+    }
+  }
+
+  /// The new build asks for its own. `pip freeze` also pins those that the old one's libraries required.
+  Strings stale_libraries(const Framework& framework, const Release& build) const {
+    Strings names;
+    const bool is_host = framework.name == kHostOfAddons;
+    for (const Requirement& need : is_host ? needs_of(framework) : std::vector<Requirement>()) {
+      names.push_back(need.name);
+    }
+    const bool brings_them = is_host || (facts_.framework(kHostOfAddons) == nullptr &&
+                                         (contains(build.pip_arguments.front(), "[") || target_.os == Os::windows));
+    if (brings_them && manifest_.editable) {
+      for (const Declaration& declared : manifest_.editable->declarations) {
+        if (declared.versions.starts_with("==") && is_needed_library(declared.name)) {
+          add_once(names, declared.name);
+        }
+      }
+    }
+    return names;
+  }
+
+  /// Of the packages that are not for the GPU: the bounds that the build needs, in place of the old release's pins.
+  std::vector<FileChange> changes_around(const Framework& framework, const Release& build) const {
+    Strings stale;
+    for (const std::string_view name : framework.traits().tied_packages) {
+      const Declaration* declared = declaration_of(name);
+      if (declared != nullptr && leaves_series(framework, build) && declared->versions.starts_with("==")) {
+        stale.emplace_back(name);
+      }
+    }
+    std::vector<FileChange> changes;
+    const Package* numpy = facts_.python.value().package("numpy");
+    for (const std::string& pin : std::span(build.pip_arguments).subspan(1)) {
+      if (pin.starts_with('-')) {
+        break;
+      }
+      const Requirement held = parse_requirement(pin);
+      const Declaration* declared = declaration_of(held.name);
+      const bool is_met = held.name == "numpy" ? numpy != nullptr && satisfies(numpy->version, held.versions)
+                                               : declared != nullptr && !declared->versions.empty();
+      if (std::erase(stale, held.name) > 0 || !is_met) {
+        changes.push_back({pin});
+      }
+    }
+    changes.push_back({.in_place_of = stale});
+    return changes;
+  }
+
   bool names_index(const std::string& build) const {
     return manifest_.editable && std::ranges::any_of(manifest_.editable->indexes, [&build](const auto& one) {
              return build.empty() ? !one.build.empty() : one.build == build;
@@ -266,11 +373,9 @@ class ManifestFixes {
          build.index.empty() ? std::vector<Release>() : published_builds(framework.name, Os::linux, build.version)) {
       own.published_in.push_back(other.index);
     }
+    suit_projects_pythons(framework, build, own);
     std::vector<FileChange> changes = {own};
-    // The new build pins its own.
-    for (const Requirement& need : framework.name == kHostOfAddons ? needs_of(framework) : std::vector<Requirement>()) {
-      changes.push_back({.in_place_of = {need.name}});
-    }
+    changes.push_back({.in_place_of = stale_libraries(framework, build)});
     for (const PublishedWheels& addon : addons) {
       const bool follows = is_companion(build, addon.name);
       const Pick& now = *manifest_.pick_of(addon.name);
@@ -280,21 +385,7 @@ class ManifestFixes {
                            .published_in = own.published_in});
       }
     }
-    const Package* numpy = facts_.python.value().package("numpy");
-    for (const std::string& pin : std::span(build.pip_arguments).subspan(1)) {
-      if (pin.starts_with('-')) {
-        break;
-      }
-      const Requirement held = parse_requirement(pin);
-      const bool is_met = held.name == "numpy" && numpy != nullptr && satisfies(numpy->version, held.versions);
-      const bool is_bounded =
-          manifest_.editable && std::ranges::any_of(manifest_.editable->declarations, [&held](const Declaration& one) {
-            return one.name == held.name && held.name != "numpy" && !one.versions.empty();
-          });
-      if (!is_met && !is_bounded) {
-        changes.push_back({pin});
-      }
-    }
+    append(changes, changes_around(framework, build));
     return changes;
   }
 
@@ -361,6 +452,9 @@ std::optional<std::vector<Advice>> manifest_fixes(const Facts& facts, const Fix&
   }
   if (const auto* build = std::get_if<LeaveWindowsBuild>(&action)) {
     return fixes.leave_windows(*facts.framework(build->framework));
+  }
+  if (const auto* build = std::get_if<ReinstallBuild>(&action)) {
+    return fixes.name_index(*facts.framework(build->framework));
   }
   if (const auto* addon = std::get_if<InstallFittingRelease>(&action)) {
     return fixes.other_addon_release(*facts.framework(addon->package));

@@ -1,5 +1,7 @@
 #include "solve/library_needs.h"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "data/library_needs.h"
@@ -41,6 +43,20 @@ std::vector<Requirement> library_needs(const Release& build) {
     }
   }
   return needs;
+}
+
+bool is_needed_library(const std::string& package) {
+  const auto stem = [](const std::string& name) { return name.substr(0, name.rfind("-cu1")); };
+  static const std::set<std::string> kStems = [&stem] {
+    std::set<std::string> stems;
+    for (const auto& row : data::kLibraryNeeds) {
+      for (const std::string& need : words(row.needs)) {
+        stems.insert(stem(parse_requirement(need).name));
+      }
+    }
+    return stems;
+  }();
+  return package != "triton" && kStems.contains(stem(package));
 }
 
 std::string clash_between(const std::vector<Requirement>& one, const std::vector<Requirement>& other) {

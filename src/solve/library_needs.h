@@ -13,6 +13,9 @@ namespace whygpu {
 /// own: enough to choose by, but not to blame a file.
 std::vector<Requirement> library_needs(const Release& build);
 
+/// Whether some framework requires this package of NVIDIA's, for any CUDA.
+bool is_needed_library(const std::string& package);
+
 /// NVIDIA publishes no wheel of these for Windows. `pip freeze` on Linux lists them all the same.
 inline bool is_only_for_linux(std::string_view package) {
   return package.starts_with("nvidia-nccl") || package.starts_with("nvidia-nvshmem") ||

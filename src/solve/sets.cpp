@@ -84,7 +84,8 @@ class SetSolver {
       }
     }
     for (const Wanted& framework : frameworks_) {
-      const Version asked = Version::of(trim(framework.versions, "="));
+      const Version asked =
+          framework.versions.starts_with("==") ? Version::of(trim(framework.versions, "=")) : Version();
       const Solution alone =
           asked.empty() ? solve(framework.name, target_) : solve_release(framework.name, target_, asked);
       if (!alone.release) {
@@ -92,6 +93,13 @@ class SetSolver {
       }
       std::vector<Release>& builds = builds_.emplace_back(
           fitting_builds(published_builds(framework.name, target_.os, asked, target_.arch), target_));
+      std::erase_if(builds, [&](const Release& one) {
+        return asked.empty() && !satisfies(one.version.text(), framework.versions);
+      });
+      if (builds.empty()) {
+        return {.obstacle =
+                    fmt::format("No build of {} that whygpu knows fits this machine.", wanted_in_words(framework))};
+      }
       if (auto none = framework.name == kHostInSets ? keep_hosts_of_addons(framework, builds) : std::nullopt) {
         return *none;
       }
@@ -121,6 +129,10 @@ class SetSolver {
     if (releases.empty()) {
       return PackageSet{.obstacle = wanted_in_words(addon) + " is not in whygpu's tables.",
                         .constraint = Constraint::unknown};
+    }
+    if (has_left_gpu(addon.name, Version::of(releases.back().version), target_)) {
+      return PackageSet{.obstacle = wanted_in_words(addon) + " has no code for a GPU as old as this one.",
+                        .constraint = Constraint::gpu};
     }
     Constraint furthest = Constraint::system;
     for (const PublishedWheels& release : releases) {

@@ -122,8 +122,14 @@ Version last_known_release(std::string_view framework, const Version& version);
 /// The first constraint that the build breaks.
 Constraint broken_constraint(const Release& release, const Target& target);
 
-/// The first version of that NVIDIA package that has no code for the GPU.
+/// The first version of that package that has no code for the GPU.
 std::optional<Version> first_without_gpu(std::string_view package, const std::optional<Version>& capability);
+
+/// Whether the tables say that this release of a package has no code for the target's GPU.
+inline bool has_left_gpu(std::string_view package, const Version& version, const Target& target) {
+  const std::optional<Version> first = first_without_gpu(package, target.capability);
+  return first && !version.empty() && version >= *first;
+}
 
 /// An upper bound, such as "<9.11", if newer versions of that NVIDIA package have dropped the GPU. Otherwise empty.
 std::string bound_for_gpu(std::string_view package, const std::optional<Version>& capability);

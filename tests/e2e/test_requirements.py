@@ -6,6 +6,7 @@ import unittest
 
 from requirements_case import INDEX, LINUX, WINDOWS, RequirementsCase, alarms, machine, picks
 
+FOR_WINDOWS = f"--extra-index-url {INDEX}/cu128\ntorch==2.8.0+cu128"
 FLASH_ATTN = "https://example.org/flash_attn-2.7.4%2Bcu12torch2.5cxx11abiFALSE-cp312-cp312-linux_x86_64.whl"
 
 
@@ -40,6 +41,25 @@ class WhichBuild(RequirementsCase):
 
     def test_another_builds_pins_are_not_held_against_a_line(self):
         self.assertEqual(self.judge("torch==2.12.0+cu126\nnvidia-nccl-cu12==2.29.3")["verdict"], "ok")
+
+    def test_a_build_of_pytorchs_index_needs_that_index(self):
+        lines = "torch==2.5.1+cu121\ntorchvision==0.20.1+cu121"
+        self.assertEqual(alarms(self.judge(lines, WINDOWS)), [("warning", "platform-unsupported")])
+        mended = self.mended(lines, "platform-unsupported", WINDOWS)
+        self.assertEqual(mended.strip(), f"--extra-index-url {INDEX}/cu121\n{lines}")
+
+    def test_an_unpinned_addon_may_be_left_with_only_its_source(self):
+        report = self.judge("torch==2.5.1\nxformers", WINDOWS)
+        self.assertIn("xformers 0.0.29.post1 has no wheel for Windows", [one["summary"] for one in report["findings"]])
+
+    def test_vllm_needs_a_newer_card_than_pytorch(self):
+        options = machine(gpu="P40", driver="550.54")
+        self.assertEqual(alarms(self.judge("vllm==0.8.5", options)), [("error", "gpu-arch-unsupported")])
+        self.assertEqual(self.whygpu("versions", "vllm", *options).returncode, 1)
+
+    def test_jax_that_may_not_install_is_not_called_ok(self):
+        for lines in ["jax[cuda12]==0.4.35", "jax[cuda12]==0.4.38\njaxlib==0.4.30"]:
+            self.assertEqual(self.judge(lines)["verdict"], "unknown", lines)
 
     def test_no_python_is_claimed_where_none_is_known(self):
         self.search_path = str(self.folder)
@@ -86,7 +106,7 @@ class Faults(RequirementsCase):
                 "torch==2.8.0\ntorchvision",
                 WINDOWS,
                 "cpu-only-build",
-                f"--extra-index-url {INDEX}/cu128\ntorch==2.8.0+cu128\ntorchvision==0.23.0",
+                f"{FOR_WINDOWS}\ntorchvision==0.23.0",
             ),
             (
                 f"-i {INDEX}/cu121\ntorch==2.4.1\ntorchvision==0.19.1+cu121",
@@ -105,10 +125,10 @@ class Faults(RequirementsCase):
             ("vllm==0.11.0\nxformers==0.0.32.post2", LINUX, "package-conflict", "vllm==0.11.0\nxformers==0.0.32.post1"),
             ("torch==2.0.1", LINUX, "platform-unsupported", "torch==2.2.2\nnumpy<2"),
             (
-                "torch==2.8.0+cu128\ntriton==3.4.0",
+                f"{FOR_WINDOWS}\ntriton==3.4.0",
                 WINDOWS,
                 "platform-unsupported",
-                "torch==2.8.0+cu128\ntriton==3.4.0; sys_platform == 'linux'",
+                f"{FOR_WINDOWS}\ntriton==3.4.0; sys_platform == 'linux'",
             ),
             (
                 "torch==2.8.0\nonnxruntime-gpu==1.18.0\nnumpy<2",
@@ -117,10 +137,24 @@ class Faults(RequirementsCase):
                 "torch==2.8.0\nonnxruntime-gpu==1.19.2\nnumpy<2",
             ),
             (
-                "torch==2.8.0+cu128\nnvidia-nccl-cu12==2.27.3",
+                f"{FOR_WINDOWS}\nnvidia-nccl-cu12==2.27.3",
                 WINDOWS,
                 "platform-unsupported",
-                "torch==2.8.0+cu128\nnvidia-nccl-cu12==2.27.3; sys_platform == 'linux'",
+                f"{FOR_WINDOWS}\nnvidia-nccl-cu12==2.27.3; sys_platform == 'linux'",
+            ),
+            ("torch==2.7.1\nnumpy==1.24.4", LINUX, "platform-unsupported", "torch==2.7.1\nnumpy==1.26.4"),
+            ("sympy==1.13.1\ntorch==2.0.1", LINUX, "platform-unsupported", "torch==2.2.2\nnumpy<2"),
+            (
+                "keras==2.13.1\nnumpy==1.24.3\ntensorflow==2.13.1",
+                machine(python="3.13"),
+                "platform-unsupported",
+                "numpy<2.6\ntensorflow[and-cuda]==2.20.0",
+            ),
+            (
+                "nvidia-ml-py==12.535.77\nnvidia-nvjitlink-cu12==12.2.140\ntensorflow==2.15.1",
+                LINUX,
+                "platform-unsupported",
+                "nvidia-ml-py==12.535.77\ntensorflow[and-cuda]==2.16.2",
             ),
             ("triton==2.0.0\ntorch==2.8.0", LINUX, "platform-unsupported", "triton\ntorch==2.8.0"),
             ("torch==2.7.0\ntriton==3.0.0", LINUX, "package-conflict", "torch==2.7.0"),
@@ -187,10 +221,13 @@ class Faults(RequirementsCase):
         report = self.judge(f"torch==2.8.0\nflash_attn @ {FLASH_ATTN}")
         self.assertEqual((alarms(report), report["findings"][0]["line"]), ([("error", "addon-mismatch")], 2))
         self.assertEqual(report["findings"][0]["fixes"][1]["lines"], ["torch==2.5.1"])
-        self.assertEqual(alarms(self.judge(f"torch==2.5.1+cu118\n{FLASH_ATTN}")), [("error", "addon-mismatch")])
+        self.assertEqual(
+            alarms(self.judge(f"-i {INDEX}/cu118\ntorch==2.5.1\n{FLASH_ATTN}")), [("error", "addon-mismatch")]
+        )
         for options in (WINDOWS, machine(python="3.11")):
             self.assertEqual(
-                alarms(self.judge(f"torch==2.5.1+cu124\n{FLASH_ATTN}", options)), [("error", "platform-unsupported")]
+                alarms(self.judge(f"-i {INDEX}/cu124\ntorch==2.5.1\n{FLASH_ATTN}", options)),
+                [("error", "platform-unsupported")],
             )
 
     def test_a_list_that_was_resolved_is_mended_where_it_came_from(self):
@@ -346,6 +383,13 @@ class Sets(RequirementsCase):
                     self.assertIn("Change the driver", answer["notes"][0])
         for gpu, driver in [("5090", "570.26"), ("1060", "581.57")]:
             self.assertEqual(self.versions("torch", machine(gpu=gpu, driver=driver))[0], 0)
+
+    def test_packages_are_taken_as_pip_takes_them(self):
+        self.assertEqual(self.versions("torch>=2.4,<2.6")[1]["packages"][0]["version"], "2.5.1")
+        self.assertEqual(self.versions("torch>=99")[0], 1)
+        code, answer = self.versions("torch transformers")
+        self.assertEqual((code, len(answer["commands"])), (3, 1))
+        self.assertIn("transformers is left out", answer["notes"][0])
 
     def test_a_python_is_taken_as_it_prints_its_version(self):
         self.assertEqual(self.versions("torch", machine(python="Python 3.12.1"))[1]["target"]["python"], "3.12")

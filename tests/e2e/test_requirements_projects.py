@@ -60,6 +60,13 @@ class Projects(RequirementsCase):
                 self.mended(form.format(INDEX), "cpu-only-build", WINDOWS, "pyproject.toml")
                 self.assertRegex(picks(self.project(None, WINDOWS))[0], r"torch 2\.7\.\d\+cu12[68]")
 
+    def test_a_fix_can_be_locked_for_each_python_of_the_project(self):
+        text = self.mended(HEAD + 'dependencies = ["jax>=0.5"]\n', "cpu-only-build", name="pyproject.toml")
+        self.assertEqual(text, HEAD + 'dependencies = ["jax[cuda13]>=0.5"]\n')
+        old = HEAD.replace("3.10", "3.8") + 'dependencies = ["torch==2.4.1"]\n'
+        text = self.mended(old, "gpu-arch-unsupported", machine(gpu="5090"), "pyproject.toml")
+        self.assertIn('requires-python = ">=3.9,<3.13"', text)
+
     def test_uv_takes_the_first_index_that_has_a_package(self):
         text = f'{HEAD}dependencies = ["torch"]\n[[tool.uv.index]]\nurl = "{INDEX}/cu121"\n'
         self.assertEqual(picks(self.project(text)), ["torch 2.5.1+cu121"])

@@ -39,6 +39,15 @@ class Versions(SiteTest):
                 if answer["exit_code"] != 0:
                     self.assertEqual(self.page.locator(".wg-good").count(), 0)
 
+    def test_an_install_command_is_taken_for_its_packages(self):
+        self.assertEqual(self.ask(packages='pip install "torch >= 2.4, <2.6"')["packages"][0]["version"], "2.5.1")
+
+    def test_an_answer_that_needs_it_links_to_it(self):
+        self.open()
+        self.paste("ERROR: No matching distribution found for torch")
+        self.page.get_by_role("link", name="Ask the Versions form").click()
+        expect(self.page.locator("#answer")).to_contain_text("pip install torch")
+
     def test_it_vouches_only_for_a_whole_machine_and_keeps_it_in_the_address(self):
         self.open("versions.html")
         expect(self.page.locator("#answer")).to_contain_text("Fill in your card, driver and Python")

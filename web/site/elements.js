@@ -62,6 +62,12 @@ export function show(answer, summary) {
   byId('status', HTMLElement).textContent = summary;
   // A visitor may never have heard of the program that a command needs.
   for (const block of document.querySelectorAll('#answer pre')) {
+    const packages = block.textContent?.match(/^whygpu versions ([\w -]+)$/)?.[1];
+    if (packages) {
+      const link = element('a', '', 'Ask the Versions form');
+      link.setAttribute('href', `versions.html#${new URLSearchParams({packages})}`);
+      block.parentElement?.before(element('p', '', link, ', which needs nothing installed. Or:'));
+    }
     if (Array.from(block.children).some((line) => line.textContent?.startsWith('whygpu'))) {
       const link = element('a', '', 'the whygpu program');
       link.setAttribute('href', '#program');

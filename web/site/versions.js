@@ -74,7 +74,8 @@ function showVersions(answer, machine) {
 }
 
 async function update() {
-  const packages = String(new FormData(form).get('packages')).replace(/\s*==\s*/g, '==').match(/[^\s,]+/g);
+  const typed = String(new FormData(form).get('packages')).replace(/^.*\b(install|add)\s/, '');
+  const packages = typed.replace(/\s*([<>=!~]+)\s*/g, '$1').replace(/,(?![<>=!~])|["']/g, ' ').match(/\S+/g);
   const machine = machineOf(form);
   if (!packages) {
     cancel();
@@ -98,6 +99,7 @@ function readAddress() {
     const system = form.querySelector('select');
     if (system && !system.value) {
       system.selectedIndex = 0;
+      presetSystem(form);
     }
   }
   update();

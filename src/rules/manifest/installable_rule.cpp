@@ -4,6 +4,7 @@
 
 #include "rules/build/fit.h"
 #include "rules/rule.h"
+#include "rules/target.h"
 
 namespace whygpu {
 namespace {
@@ -44,12 +45,26 @@ Findings judge_installable(const Facts& facts, const Framework& framework) {
     }
     return {finding};
   }
+  if (has_left_gpu(framework.name, Version::of(pick->version), target_of(facts))) {
+    return {{.cause = "gpu-arch-unsupported",
+             .certainty = Certainty::likely,
+             .summary = framework.label() + " has no code for a GPU as old as this one",
+             .fixes = {{"use a newer card, or a program that supports this one"}}}};
+  }
   if (pick->misses_gpu && !build_must_go(facts, framework)) {
     return {{.cause = "gpu-arch-unsupported",
              .certainty = Certainty::likely,
              .summary = fmt::format("{} for CUDA {}, or its cuDNN, is not made for this GPU", framework.label(),
                                     framework.build.cuda.value().value.text()),
              .fixes = {other_release_fix(framework)}}};
+  }
+  if (pick->lacks_index) {
+    return {{.cause = "platform-unsupported",
+             .severity = Severity::warning,
+             .summary = fmt::format("{} is only in PyTorch's index {}, which the file does not name", framework.label(),
+                                    pick->index),
+             .notes = {"it installs only for those who give that index on the command line, or in their settings"},
+             .fixes = {fix_by(ReinstallBuild{framework.name})}}};
   }
   return {};
 }

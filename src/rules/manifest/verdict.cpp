@@ -68,6 +68,16 @@ void list_limits_of_file(const Facts& facts, Diagnosis& diagnosis) {
       diagnosis.unchecked.push_back(fmt::format("whether {} finds CUDA's libraries as it runs", framework.title));
     }
   }
+  Strings addons;
+  for (const Framework& one : facts.frameworks) {
+    if (one.is_addon() && one.build.uses_cuda() && !package_traits(one.name).cuda_like_host) {
+      addons.push_back(one.name);
+    }
+  }
+  if (!addons.empty() && diagnosis.verdict != Verdict::problem && facts.machine.has_gpu()) {
+    diagnosis.unchecked.push_back(
+        fmt::format("which cards {} can run on; `whygpu` reads that from the installed files", list_in_words(addons)));
+  }
   if (!manifest.is_resolved && !facts.not_judged.empty()) {
     const std::string& name = manifest.files.front().name;
     diagnosis.unchecked.push_back(

@@ -277,6 +277,14 @@ TEST(LogRules, SomeoneElsesRunOnTheGpuIsNoAllClear) {
                   {"tensor([1.], device='cuda:0')", "ok"}});
 }
 
+TEST(LogRules, AnErrorThatTheWriterHasFixedIsNoCause) {
+  const std::string later = "\ntorch.OutOfMemoryError: CUDA out of memory. Tried to allocate 512.00 MiB.";
+  expect_answers(
+      {{"I already fixed 'Torch not compiled with CUDA enabled' by reinstalling. Now I get" + later, "out-of-memory"},
+       {"We got past the error \"Torch not compiled with CUDA enabled\". Next:" + later, "out-of-memory"},
+       {"I have not fixed 'Torch not compiled with CUDA enabled'", "cpu-only-build"}});
+}
+
 TEST(LogRules, LayersThatStayOnTheCpuAreAWarning) {
   const std::string few = "load_tensors: offloaded 2/81 layers to GPU\n";
   EXPECT_EQ(diagnose(read_log(few)).findings.at(0).severity, Severity::warning);
