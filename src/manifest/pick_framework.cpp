@@ -70,14 +70,21 @@ class FrameworkPicker {
   }
 
  private:
+  /// The plugin for one CUDA may have a release that the plugin for another has not.
+  std::string package_that_limits(const Ask& ask) const {
+    const Version cuda = cuda_in_tag(join(ask.extras, " "));
+    const std::string plugin = fmt::format("{}{}-plugin", traits_.plugins, cuda[0]);
+    return published_wheels(plugin, picking_.target).empty() ? ask.name : plugin;
+  }
+
   std::optional<PublishedWheels> release_of(const Ask& ask) const {
     Target target = picking_.target;
+    const std::string name = package_that_limits(ask);
     // Where a system has only a CPU build, the tables have no wheels of it.
-    if (std::ranges::all_of(releases_of_package(ask.name, target),
-                            [](const auto& one) { return one.pythons.empty(); })) {
+    if (std::ranges::all_of(releases_of_package(name, target), [](const auto& one) { return one.pythons.empty(); })) {
       target = {.python = target.python, .free_threaded = target.free_threaded};
     }
-    std::vector<PublishedWheels> allowed = allowed_releases(ask, releases_of_package(ask.name, target), target);
+    std::vector<PublishedWheels> allowed = allowed_releases(ask, releases_of_package(name, target), target);
     // The installer goes back to a release whose libraries PyTorch allows.
     const auto suits_host = [&](const PublishedWheels& one) {
       const std::optional<Release> build = listed_build(ask, one.version);

@@ -57,6 +57,11 @@ class WhichBuild(RequirementsCase):
         self.assertEqual(alarms(self.judge("vllm==0.8.5", options)), [("error", "gpu-arch-unsupported")])
         self.assertEqual(self.whygpu("versions", "vllm", *options).returncode, 1)
 
+    def test_jax_is_as_new_as_the_plugin_that_it_asks_for(self):
+        newest = json.loads(self.whygpu("versions", "jax", "--json", *LINUX).stdout)["recommended"]
+        extra = newest["pip_arguments"][0].split("==")[0]
+        self.assertEqual(picks(self.judge(extra)), [f"jax {newest['version']}"])
+
     def test_jax_that_may_not_install_is_not_called_ok(self):
         for lines in ["jax[cuda12]==0.4.35", "jax[cuda12]==0.4.38\njaxlib==0.4.30"]:
             self.assertEqual(self.judge(lines)["verdict"], "unknown", lines)
