@@ -1,12 +1,10 @@
 #include "remedy/manifest_fixes.h"
 
-#include <span>
-
 #include <fmt/format.h>
 
 #include "base/path.h"
 #include "packaging/specifier.h"
-#include "remedy/file_editor.h"
+#include "remedy/build_changes.h"
 #include "remedy/jetson.h"
 #include "remedy/other_gpu.h"
 #include "remedy/shell.h"
@@ -45,7 +43,7 @@ class ManifestFixes {
                         leaves_series(framework, build) && pins_unknown_packages()
                             ? ". If the installer then refuses another of the file's pins, delete that one"
                             : ""),
-            changes_for(framework, build, *addons));
+            changes_for_build(facts_, framework, build, *addons));
       }
     }
     if (must_suit_tags) {
@@ -106,7 +104,7 @@ class ManifestFixes {
     const Framework* host = facts_.framework(kHostOfAddons);
     const std::vector<Release> builds = ranked_builds(framework);
     const Version release = framework.build.release();
-    if (!builds.empty() && shares_hosts_libraries(framework, builds.front())) {
+    if (!builds.empty() && shares_hosts_libraries(facts_, framework, builds.front())) {
       return other_build(framework);
     }
     const Build& own = framework.build;
@@ -115,7 +113,7 @@ class ManifestFixes {
       if (build.version == host->build.release() && addons && suits_tags(build) &&
           serves({"", build.cuda, build.cudnn}, own.cuda.value().value, own.cudnn ? own.cudnn->value : Version())) {
         return advice(fmt::format("take the same {} for CUDA {}", host->title, build.cuda.text()),
-                      changes_for(*host, build, *addons));
+                      changes_for_build(facts_, *host, build, *addons));
       }
     }
     const bool has_extra =
@@ -218,87 +216,9 @@ class ManifestFixes {
     return {command_line(words, facts_.machine.host.shell)};
   }
 
-  static bool leaves_series(const Framework& framework, const Release& build) {
-    return build.version.first(2) != framework.build.release().first(2);
-  }
-
   bool pins_unknown_packages() const {
     return std::ranges::any_of(facts_.not_judged, [](const auto& one) { return !one.first.version.empty(); }) &&
            !manifest_.is_resolved;
-  }
-
-  const Declaration* declaration_of(std::string_view name) const {
-    return manifest_.editable ? first_where(manifest_.editable->declarations,
-                                            [name](const Declaration& one) { return one.name == name; })
-                              : nullptr;
-  }
-
-  /// A project is locked for all of its Pythons, so it cannot pin a release that lacks the oldest.
-  void suit_projects_pythons(const Framework& framework, const Release& build, FileChange& own) const {
-    const Version& first = build.first_python;
-    const std::string before = Version{first[0], first[1] - 1}.text();
-    if (!manifest_.editable || !manifest_.editable->place_of_pythons ||
-        !satisfies(before + ".99", manifest_.editable->pythons)) {
-      return;
-    }
-    const Declaration* declared = declaration_of(parse_requirement(own.requirement).name);
-    if (declared != nullptr && own.index.empty() && build.version == framework.build.release()) {
-      own.requirement = own.requirement.substr(0, own.requirement.find("==")) + declared->versions;
-    } else {
-      own.first_python = first;
-    }
-  }
-
-  /// The new build asks for its own. `pip freeze` also pins those that the old one's libraries required.
-  Strings stale_libraries(const Framework& framework, const Release& build) const {
-    Strings names;
-    const bool is_host = framework.name == kHostOfAddons;
-    for (const Requirement& need : is_host ? needs_of(framework) : std::vector<Requirement>()) {
-      names.push_back(need.name);
-    }
-    const bool brings_them = is_host || (facts_.framework(kHostOfAddons) == nullptr &&
-                                         (contains(build.pip_arguments.front(), "[") || target_.os == Os::windows));
-    if (brings_them && manifest_.editable) {
-      for (const Declaration& declared : manifest_.editable->declarations) {
-        if (declared.versions.starts_with("==") && is_needed_library(declared.name)) {
-          add_once(names, declared.name);
-        }
-      }
-    }
-    return names;
-  }
-
-  /// Of the packages that are not for the GPU: the bounds that the build needs, in place of the old release's pins.
-  std::vector<FileChange> changes_around(const Framework& framework, const Release& build) const {
-    Strings stale;
-    for (const std::string_view name : framework.traits().tied_packages) {
-      const Declaration* declared = declaration_of(name);
-      if (declared != nullptr && leaves_series(framework, build) && declared->versions.starts_with("==")) {
-        stale.emplace_back(name);
-      }
-    }
-    std::vector<FileChange> changes;
-    const Package* numpy = facts_.python.value().package("numpy");
-    for (const std::string& pin : std::span(build.pip_arguments).subspan(1)) {
-      if (pin.starts_with('-')) {
-        break;
-      }
-      const Requirement held = parse_requirement(pin);
-      const Declaration* declared = declaration_of(held.name);
-      const bool is_met = held.name == "numpy" ? numpy != nullptr && satisfies(numpy->version, held.versions)
-                                               : declared != nullptr && !declared->versions.empty();
-      if (std::erase(stale, held.name) > 0 || !is_met) {
-        changes.push_back({pin});
-      }
-    }
-    changes.push_back({.in_place_of = stale});
-    return changes;
-  }
-
-  bool names_index(const std::string& build) const {
-    return manifest_.editable && std::ranges::any_of(manifest_.editable->indexes, [&build](const auto& one) {
-             return build.empty() ? !one.build.empty() : one.build == build;
-           });
   }
 
   bool suits_tags(const Release& host) const {
@@ -309,22 +229,6 @@ class ManifestFixes {
     });
   }
 
-  bool shares_hosts_libraries(const Framework& framework, const Release& build) const {
-    const Framework* host = facts_.framework(kHostOfAddons);
-    return host != nullptr && host != &framework && host->build.cuda && host->build.cudnn &&
-           serves({"", host->build.cuda->value, host->build.cudnn->value}, build.cuda, build.cudnn) &&
-           (asks_for_toolkit(build) || clash_between(needs_of(*host), library_needs(build)).empty());
-  }
-
-  /// What the file's build requires of NVIDIA's packages on Linux, where a list from `pip freeze` may have been made.
-  std::vector<Requirement> needs_of(const Framework& framework) const {
-    const std::vector<Release> builds = published_builds(framework.name, Os::linux, framework.build.release());
-    const Release* same = first_where(builds, [&framework](const Release& one) {
-      return framework.build.cuda ? framework.build.cuda->value == one.cuda : one.usual;
-    });
-    return same != nullptr && !framework.build.release().empty() ? library_needs(*same) : std::vector<Requirement>();
-  }
-
   /// What changes least comes first, since the file's other lines were written for the release that it has.
   std::vector<Release> ranked_builds(const Framework& framework) const {
     const Version release = framework.build.release();
@@ -333,9 +237,10 @@ class ManifestFixes {
     std::ranges::stable_sort(builds, std::greater(), [&](const Release& build) {
       const int series = build.version[0] * 1000 + build.version[1];
       const bool is_later = !release.empty() && build.version.first(2) >= release.first(2);
-      return std::tuple(shares_hosts_libraries(framework, build), framework.name == kHostOfAddons && suits_tags(build),
-                        build.version == release, is_later, is_later ? -series : series, build.version,
-                        !build.index.empty() && names_index(build.index));
+      return std::tuple(shares_hosts_libraries(facts_, framework, build),
+                        framework.name == kHostOfAddons && suits_tags(build), build.version == release, is_later,
+                        is_later ? -series : series, build.version,
+                        !build.index.empty() && names_index(facts_, build.index));
     });
     return builds;
   }
@@ -355,40 +260,6 @@ class ManifestFixes {
     return addons_for(host, addons, target_);
   }
 
-  std::vector<FileChange> changes_for(const Framework& framework, const Release& build,
-                                      const std::vector<PublishedWheels>& addons) const {
-    const bool by_index = !build.is_on_pypi() || names_index("") || !manifest_.pick_of(framework.name)->index.empty();
-    FileChange own{split(build.pip_arguments.front(), "+").front(), by_index ? build.index : ""};
-    for (const Package& package : framework.packages) {
-      append(own.in_place_of,
-             package.name == parse_requirement(own.requirement).name ? Strings() : Strings{package.name});
-    }
-    if (const Pick& pick = *manifest_.pick_of(framework.name); pick.name == kHostOfAddons) {
-      own.in_place_of.push_back(pick.name);
-    }
-    if (asks_for_toolkit(build) && shares_hosts_libraries(framework, build) && target_.os == Os::linux) {
-      own.requirement = replace_all(own.requirement, "[ctk]", "");
-    }
-    for (const Release& other :
-         build.index.empty() ? std::vector<Release>() : published_builds(framework.name, Os::linux, build.version)) {
-      own.published_in.push_back(other.index);
-    }
-    suit_projects_pythons(framework, build, own);
-    std::vector<FileChange> changes = {own};
-    changes.push_back({.in_place_of = stale_libraries(framework, build)});
-    for (const PublishedWheels& addon : addons) {
-      const bool follows = is_companion(build, addon.name);
-      const Pick& now = *manifest_.pick_of(addon.name);
-      if (follows || now.version != addon.version || contains(now.line, "+") || !now.no_wheel.empty()) {
-        changes.push_back({.requirement = addon.name + "==" + addon.version,
-                           .index = follows ? own.index : "",
-                           .published_in = own.published_in});
-      }
-    }
-    append(changes, changes_around(framework, build));
-    return changes;
-  }
-
   /// Its own release if that has a build for the card, and otherwise the newest that has.
   Ways pytorch_for_rocm(const Framework& framework, const std::string& otherwise) const {
     const data::AmdTargetsRow* card = amd_target_of(facts_.machine.other_gpu.value().value.target);
@@ -404,7 +275,7 @@ class ManifestFixes {
         build.index = fmt::format("rocm{}", row->rocm);
         append(build.pip_arguments, {"--index-url"});
         return advice(fmt::format("take {} {} for ROCm {}", framework.title, build.version.text(), row->rocm),
-                      changes_for(framework, build, *addons));
+                      changes_for_build(facts_, framework, build, *addons));
       }
     }
     return {{otherwise}};
