@@ -34,7 +34,11 @@ void refuse_if_mistyped(const std::string& name, bool stands_alone) {
   }
 }
 
-std::string typed_name(const std::string& word) { return word.substr(0, word.find_first_of("=<>!~[")); }
+/// All of the word, if no name leads it.
+std::string typed_name(const std::string& word) {
+  const std::size_t end = word.find_first_of("=<>!~[");
+  return end == 0 ? word : word.substr(0, end);
+}
 
 bool is_known_name(const std::string& word) {
   return addon_with(normal_package_name(typed_name(word))) != nullptr || find_framework(typed_name(word)) != nullptr;
