@@ -46,7 +46,7 @@ bool is_known_name(const std::string& word) {
 
 /// "==2.8" stands for the series.
 std::string typed_versions(const std::string& word) {
-  const std::string versions = word.substr(std::min(word.find_first_of("=<>!~"), word.size()));
+  std::string versions = word.substr(std::min(word.find_first_of("=<>!~"), word.size()));
   if (!versions.starts_with('=')) {
     for (const Clause& clause : split_clauses(versions)) {
       typed_version(clause.bound, word);

@@ -188,21 +188,24 @@ class ExitCode(RunScene):
     def test_a_crash_or_an_interruption_afterwards(self):
         os.mkfifo(self.tools / "unread")
         for crash in (True, False):
-            command = ["--report", "unread", "sh", "-c", "echo $$; exit 5"]
-            process = self.begin(WHYGPU, "run", *command, stderr=subprocess.PIPE)
+            command = ["--report", "unread", "sh", "-c", "echo $$; read line; exit 5"]
+            process = self.begin(WHYGPU, "run", *command, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
             ended = Path("/proc", process.stdout.readline().strip())
+            # Until it runs `sleep`, the witness of signals looks like the report's writer.
+            self.wait_until(lambda pid=process.pid: self.copies_of_whygpu_under(pid) == [])
+            process.stdin.close()
             self.wait_until(lambda ended=ended: not ended.exists())
             writer = self.writer_of(process.pid)
             os.kill(writer, signal.SIGKILL) if crash else process.send_signal(signal.SIGINT)
             self.assertEqual((process.wait(60), "report" in process.stderr.read()), (5, True))
 
-    def writer_of(self, pid):
-        def writers():
-            with contextlib.suppress(OSError):
-                return [one for one in children_of(pid) if os.path.samefile(f"/proc/{one}/exe", WHYGPU)]
+    def copies_of_whygpu_under(self, pid):
+        with contextlib.suppress(OSError):
+            return [one for one in children_of(pid) if os.path.samefile(f"/proc/{one}/exe", WHYGPU)]
 
-        self.wait_until(writers)
-        return writers()[0]
+    def writer_of(self, pid):
+        self.wait_until(lambda: self.copies_of_whygpu_under(pid))
+        return self.copies_of_whygpu_under(pid)[0]
 
 
 class Background(RunScene):
