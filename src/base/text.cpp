@@ -26,10 +26,12 @@ Strings split(std::string_view text, std::string_view separators) { return piece
 
 Strings words(std::string_view text, std::string_view separators) { return pieces_between(text, separators, false); }
 
-Strings lines(std::string_view text) {
+std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  return words(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0), "\r\n");
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
+
+Strings lines(std::string_view text) { return words(without_byte_order_mark(text), "\r\n"); }
 
 std::string join(const Strings& pieces, std::string_view separator) {
   std::string text;

@@ -15,6 +15,7 @@ using Strings = std::vector<std::string>;
 Strings split(std::string_view text, std::string_view separators);
 /// The pieces that are not empty.
 Strings words(std::string_view text, std::string_view separators = " \t\r\n");
+std::string_view without_byte_order_mark(std::string_view text);
 /// The lines that are not empty, whether they end in LF or CRLF, less a leading byte order mark.
 Strings lines(std::string_view text);
 std::string join(const Strings& pieces, std::string_view separator);

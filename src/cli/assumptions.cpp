@@ -84,7 +84,7 @@ Target assumed_target(const AssumedSystem& assumed, Facts& facts) {
     }
     target.glibc = glibc;
   }
-  if (const std::optional<Finding> misfit = assumed_driver_misfit(facts.machine, target.os)) {
+  if (const std::optional<Finding> misfit = assumed_driver_misfit(facts.machine, target)) {
     target.driver_misfit = misfit->summary;
   }
   return target;

@@ -61,7 +61,7 @@ ManifestFile decoded_file(const std::string& name, const std::string& bytes) {
   std::string text = little || bytes.starts_with("\xFE\xFF")
                          ? from_utf16(bytes, little ? std::endian::little : std::endian::big)
                          : bytes;
-  text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  text = std::string(without_byte_order_mark(text));
   if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
     throw InputError(InputError::Kind::invalid,
                      fmt::format("{}:{}: this is not text, or is in several encodings; save it as UTF-8", name,

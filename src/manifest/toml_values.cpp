@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace whygpu {
 namespace {
 
@@ -21,10 +23,9 @@ void refuse_deep_keys(const std::string& text) {
 
 }  // namespace
 
-toml::table parse_as_ascii(std::string text) {
+toml::table parse_as_ascii(std::string_view file) {
+  std::string text(without_byte_order_mark(file));
   refuse_deep_keys(text);
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  text.erase(0, text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
   std::ranges::replace_if(
       text, [](char byte) { return (byte & 0x80) != 0; }, '?');
   return toml::parse(text);

@@ -17,7 +17,7 @@ using TomlView = toml::node_view<const toml::node>;
 
 /// For a user's file. Each byte of another letter becomes "?": toml++ 3.3 runs off its tables for some letters outside
 /// a string, and its columns would not be bytes. Throws toml::parse_error.
-toml::table parse_as_ascii(std::string text);
+toml::table parse_as_ascii(std::string_view file);
 
 inline std::string text_at(TomlView value) { return value.value_or(std::string()); }
 

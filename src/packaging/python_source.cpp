@@ -130,9 +130,7 @@ Strings names_before_as(std::string_view list) {
 }  // namespace
 
 std::vector<Statement> statements_in(std::string_view source) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::vector<LogicalLine> found =
-      logical_lines(source.substr(source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  const std::vector<LogicalLine> found = logical_lines(without_byte_order_mark(source));
   std::vector<Statement> statements;
   std::vector<std::pair<std::size_t, Guard>> blocks;
   for (std::size_t at = 0; at < found.size(); ++at) {

@@ -23,8 +23,7 @@ std::string take_csv_field(std::string_view& text) {
 }  // namespace
 
 std::vector<RecordedFile> parse_record(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  text.remove_prefix(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  text = without_byte_order_mark(text);
   std::vector<RecordedFile> files;
   while (!text.empty()) {
     Strings fields = {take_csv_field(text)};

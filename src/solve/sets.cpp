@@ -130,7 +130,7 @@ class SetSolver {
       return PackageSet{.obstacle = wanted_in_words(addon) + " is not in whygpu's tables.",
                         .constraint = Constraint::unknown};
     }
-    if (has_left_gpu(addon.name, Version::of(releases.back().version), target_)) {
+    if (has_left_gpu(addon.name, Version::of(releases.back().version), target_.capability)) {
       return PackageSet{.obstacle = wanted_in_words(addon) + " has no code for a GPU as old as this one.",
                         .constraint = Constraint::gpu};
     }

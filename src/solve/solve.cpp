@@ -39,11 +39,6 @@ bool needs_ptx(const Release& build, const Target& target) {
 
 std::string cudnn_package(const Release& build) { return fmt::format("nvidia-cudnn-cu{}", build.cuda[0]); }
 
-bool cudnn_lacks_gpu(const Release& build, const Version& capability) {
-  const std::optional<Version> dropped = first_without_gpu(cudnn_package(build), capability);
-  return dropped && build.cudnn >= *dropped;
-}
-
 bool has_code_for(const Release& build, const Version& capability) {
   if (!build.gpu_code.cubins.empty()) {
     return runs_on(build.gpu_code, capability, build.cuda) != Runs::no;
@@ -77,7 +72,7 @@ bool breaks(Constraint constraint, const Release& build, const Target& target) {
         return true;
       }
       return std::ranges::any_of(capabilities_of(target), [&build](const Version& capability) {
-        return !has_code_for(build, capability) || cudnn_lacks_gpu(build, capability);
+        return !has_code_for(build, capability) || has_left_gpu(cudnn_package(build), build.cudnn, capability);
       });
     case Constraint::driver:
       return !target.driver_misfit.empty() ||

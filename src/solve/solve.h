@@ -125,9 +125,9 @@ Constraint broken_constraint(const Release& release, const Target& target);
 /// The first version of that package that has no code for the GPU.
 std::optional<Version> first_without_gpu(std::string_view package, const std::optional<Version>& capability);
 
-/// Whether the tables say that this release of a package has no code for the target's GPU.
-inline bool has_left_gpu(std::string_view package, const Version& version, const Target& target) {
-  const std::optional<Version> first = first_without_gpu(package, target.capability);
+/// Whether the tables say that this release of a package has no code for the GPU.
+inline bool has_left_gpu(std::string_view package, const Version& version, const std::optional<Version>& capability) {
+  const std::optional<Version> first = first_without_gpu(package, capability);
   return first && !version.empty() && version >= *first;
 }
 

@@ -6,6 +6,7 @@
 #include "cuda/gpus.h"
 #include "rules/driver/assumed_driver.h"
 #include "rules/rule.h"
+#include "rules/target.h"
 #include "solve/jetson.h"
 
 namespace whygpu {
@@ -18,18 +19,15 @@ bool is_after_branch(const Driver& driver, int branch) {
 }
 
 Findings judge_assumed_driver(const Facts& facts) {
-  const std::optional<Finding> misfit = assumed_driver_misfit(facts.machine, facts.os());
+  const std::optional<Finding> misfit = assumed_driver_misfit(facts.machine, target_of(facts));
   return misfit ? Findings{*misfit} : Findings();
 }
 
 }  // namespace
 
-std::optional<Finding> assumed_driver_misfit(const Machine& machine, Os os) {
+std::optional<Finding> assumed_driver_misfit(const Machine& machine, const Target& target) {
   const Driver& driver = machine.driver;
-  std::optional<Version> capability;
-  for (const Gpu& gpu : machine.usable_gpus()) {
-    capability = std::max(capability, gpu.capability);
-  }
+  const std::optional<Version>& capability = target.capability;
   if (!machine.host.assumed || !capability || (!driver.version && !driver.cuda)) {
     return std::nullopt;
   }
@@ -41,7 +39,7 @@ std::optional<Finding> assumed_driver_misfit(const Machine& machine, Os os) {
   std::optional<Version> first_driver;
   if (first_cuda && driver.cuda && driver.cuda->value < *first_cuda) {
     // A Jetson's driver is not numbered as the others are.
-    first_driver = is_jetson_gpu(*capability) ? std::nullopt : paired_driver_for(*first_cuda, os);
+    first_driver = is_jetson_gpu(*capability) ? std::nullopt : paired_driver_for(*first_cuda, target.os);
     finding.summary = fmt::format("{} is older than this GPU, which needs {} or later", name,
                                   first_driver ? first_driver->text() : "one for CUDA " + first_cuda->text());
   } else if (last_branch && is_after_branch(driver, *last_branch)) {

@@ -45,7 +45,7 @@ Findings judge_installable(const Facts& facts, const Framework& framework) {
     }
     return {finding};
   }
-  if (has_left_gpu(framework.name, Version::of(pick->version), target_of(facts))) {
+  if (has_left_gpu(framework.name, Version::of(pick->version), target_of(facts).capability)) {
     return {{.cause = "gpu-arch-unsupported",
              .certainty = Certainty::likely,
              .summary = framework.label() + " has no code for a GPU as old as this one",
